@@ -13,7 +13,7 @@ from airflow_ctrip_lineage.extract.shell.syntax.nodes import Assignment, Word
 
 
 def declare(machine: Machine, builtin: str, words: Sequence[Word | Assignment]) -> None:
-    flags = "x" if builtin == "export" else ""
+    flags, taken_away = "x" if builtin == "export" else "", ""
     values: list[tuple[str, str | Array | None]] = []
     # As in bash, every word is expanded before any variable is set.
     for word in words:
@@ -24,14 +24,18 @@ def declare(machine: Machine, builtin: str, words: Sequence[Word | Assignment]) 
             name, sign, text = field.partition("=")
             if field.startswith("-"):
                 flags += field
+            elif field.startswith("+"):
+                taken_away += field
             elif name.isidentifier():
                 values.append((name, text if sign else None))
     is_local = builtin not in ("export", "readonly") and "g" not in flags
+    unexports = "x" in taken_away or (builtin == "export" and "n" in flags)
+    exported = machine.process.exported
     for name, value in values:
-        if "x" in flags:
-            machine.process.exported.add(f"{name}()" if "f" in flags else name)
         if "f" not in flags and "p" not in flags:
             _set(machine, name, value, flags, is_local)
+        if unexports or "x" in flags:
+            (exported.discard if unexports else exported.add)(f"{name}()" if "f" in flags else name)
     machine.variables[STATUS] = 0
 
 

@@ -27,8 +27,6 @@ from airflow_ctrip_lineage.model.report import Script
 
 # Kept among the variables, so that branches and subshells treat them alike.
 STATUS, ARGUMENTS, FOLDER = "?", "@", "PWD"
-EVERYTHING = "*"
-"""Among the exported names after ``set -a``."""
 FAILED = -1
 """A status of which only this much is known. None stands for any status."""
 TOO_LARGE = f"text expands to more than {MAX_SCRIPT_BYTES // MIB} MiB"
@@ -54,6 +52,8 @@ class Process(Struct):
     """The text of the script and of the files that it has sourced."""
     lacks_file: bool = False
     """A file that it sources could not be read, so any variable may have a value."""
+    exports_all: bool = False
+    """After ``set -a``, whatever is set is exported, and stays so."""
     exit: object = None
     function: object = None
     loops: tuple[tuple[object, object], ...] = ()
@@ -149,15 +149,20 @@ class Machine(Branches):
 
     def exported(self, name: str) -> str | None:
         """The value that a program would find in its environment."""
-        names = self.process.exported
-        value = self.get(name) if name in names or EVERYTHING in names else None
+        value = self.get(name) if name in self.process.exported else None
         return value if type(value) is str else None
 
     def assign(self, name: str, value: str | Array) -> None:
         if type(value) is str:
             value = self.holes.held_by(name, value)
             self.findings.secrets.note_variable(name, value)
+        self.define(name, value)
+
+    def define(self, name: str, value: object) -> None:
+        """Set a variable or a function, as it is."""
         self.variables[name] = value
+        if self.process.exports_all:
+            self.process.exported.add(name)
 
     def is_surely_unset(self, name: str) -> bool:
         """Whether a variable that has no value here can be taken to have none in the environment.
@@ -178,7 +183,11 @@ class Machine(Branches):
         variables, process = self.variables, self.process
         self.variables = dict(variables)
         self.process = Process(
-            process.host, set(process.exported), process.sources, process.lacks_file
+            process.host,
+            set(process.exported),
+            process.sources,
+            process.lacks_file,
+            process.exports_all,
         )
         self.process.exit = target = object()
         self.process.function = process.function and target

@@ -8,7 +8,6 @@ from typing import Any
 from airflow_ctrip_lineage.extract.shell.run.branches import LimitError
 from airflow_ctrip_lineage.extract.shell.run.machine import (
     ARGUMENTS,
-    EVERYTHING,
     FOLDER,
     STATUS,
     Machine,
@@ -56,8 +55,7 @@ def run_process(
         outer = machine.process
         variables: dict[str, Any] = {FOLDER: "~"}
         if host is None:
-            names = machine.variables if EVERYTHING in outer.exported else outer.exported
-            variables = {name: machine.variables.get(name) for name in (*names, FOLDER)}
+            variables = {name: machine.variables.get(name) for name in (*outer.exported, FOLDER)}
         machine.variables = {"HOME": "~", **variables}
         for name, value in (environment or {}).items():
             machine.assign(name, value)
@@ -66,7 +64,7 @@ def run_process(
             set(machine.variables),
             [text],
             outer.lacks_file,
-            outer.exit,
+            exit=outer.exit,
         )
         script = path or machine.holes.named("script")
         machine.variables |= {"0": script, "BASH_SOURCE": script, "IFS": " \t\n"}

@@ -170,7 +170,7 @@ def _calculation(machine: Machine, node: nodes.Calculation) -> None:
 
 
 def _definition(machine: Machine, node: nodes.Definition) -> None:
-    machine.variables[f"{node.name}()"] = (node.body, machine.is_in_top_script)
+    machine.define(f"{node.name}()", (node.body, machine.is_in_top_script))
     machine.variables[STATUS] = 0
 
 

@@ -10,7 +10,6 @@ from airflow_ctrip_lineage.extract.shell.run.branches import Jump
 from airflow_ctrip_lineage.extract.shell.run.conditions import bracket, test
 from airflow_ctrip_lineage.extract.shell.run.machine import (
     ARGUMENTS,
-    EVERYTHING,
     STATUS,
     Machine,
     Tool,
@@ -26,6 +25,7 @@ from airflow_ctrip_lineage.extract.shell.run.values import REST, Array, has_hole
 from airflow_ctrip_lineage.extract.shell.run.variables import key_in
 from airflow_ctrip_lineage.extract.shell.tools.options import Options
 
+_SET = Options("-o +o", stops=True, signed=True)
 _READ = Options("-a -d -n -N -p -t -u -i")
 _MAPFILE = Options("-d -n -O -s -u -C -c")
 
@@ -71,11 +71,13 @@ def _shift(machine: Machine, arguments: list[str]) -> int | None:
 
 
 def _set(machine: Machine, arguments: list[str]) -> int:
-    given = Options("-o", stops=True).read(["-" + a[1:] if a[:1] == "+" else a for a in arguments])
-    if given.has("-a") or "allexport" in given.all("-o"):
-        machine.process.exported.add(EVERYTHING)
-    if given.operands or "--" in arguments:
-        operands = arguments[len(arguments) - len(given.operands) :]
+    options, operands = _SET.read(arguments)
+    for name, value in options:
+        if name[1:] == "a" or value == "allexport":
+            machine.process.exports_all = name[0] == "-"
+    if operands[:1] == ["-"] and "--" not in arguments:  # which also ends the options
+        operands = operands[1:]
+    if operands or "--" in arguments:
         is_open = len(operands) == 1 and is_hole(operands[0])
         machine.variables[ARGUMENTS] = (REST,) if is_open else tuple(operands)
     return 0

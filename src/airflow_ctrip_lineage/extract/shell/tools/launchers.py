@@ -14,7 +14,7 @@ from airflow_ctrip_lineage.extract.shell.tools.files import which
 from airflow_ctrip_lineage.extract.shell.tools.options import Options
 from airflow_ctrip_lineage.model.addresses import Address
 
-_SHELL = Options("-o -O --rcfile --init-file", stops=True)
+_SHELL = Options("-o -O +o +O --rcfile --init-file", stops=True, signed=True)
 _SSH = Options("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -Q -R -S -W -w", stops=True)
 _EXEC = Options(
     "-e|--env -u|--user -w|--workdir --env-file -n|--namespace -c|--container --context", stops=True

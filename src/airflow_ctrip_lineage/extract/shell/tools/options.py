@@ -26,14 +26,18 @@ class Options:
 
     :param glued: those whose value, if any, is in the same word.
     :param stops: options end at the first operand, as they do for a wrapper.
+    :param signed: as for a shell, ``+x`` is an option too.
     """
 
-    def __init__(self, valued: str = "", *, glued: str = "", stops: bool = False) -> None:
+    def __init__(
+        self, valued: str = "", *, glued: str = "", stops: bool = False, signed: bool = False
+    ) -> None:
         self._valued, self._glued = (
             {name: group.split("|")[0] for group in groups.split() for name in group.split("|")}
             for groups in (valued, glued)
         )
         self._stops = stops
+        self._signs = ("-", "+") if signed else ("-",)
 
     def read(self, arguments: Sequence[str]) -> Given:
         given, rest = Given([], []), list(reversed(arguments))
@@ -41,7 +45,7 @@ class Options:
             word = rest.pop()
             if word == "--":
                 break
-            if word[:1] != "-" or word == "-":
+            if word[:1] not in self._signs or len(word) == 1:
                 given.operands.append(word)
                 if self._stops:
                     break
@@ -57,7 +61,7 @@ class Options:
 
     def _cluster(self, word: str, rest: list[str], given: Given) -> None:
         for index in range(1, min(len(word), 20)):
-            name, value = "-" + word[index], word[index + 1 :]
+            name, value = word[0] + word[index], word[index + 1 :]
             if name in self._valued:
                 given.options.append((self._valued[name], value or (rest.pop() if rest else "")))
                 return
