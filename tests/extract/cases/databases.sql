@@ -20,6 +20,19 @@ begin; insert into w3 select * from s; savepoint a; delete from w3; rollback to 
 =>
 w2 <- u; x: u.f; y: u.g; w3 <- s; x: s.a; y: s.b; z: s.c
 
+-- case a transaction's modes [postgres]
+begin transaction
+  isolation level serializable, read write;
+drop table s; rollback; insert into w2 select * from u
+=>
+w2 <- u; x: u.f; y: u.g
+
+-- case a statement that runs into BEGIN TRAN is not lost unseen [tsql]
+begin tran
+insert into w2 select f, g from u
+=>
+problem 1 cannot parse
+
 -- case ON CONFLICT [postgres sqlite]
 insert into w2 as w select f, g from u where true on conflict (x) do update set y = w.y + excluded.x where w.x > 0 returning x
 =>

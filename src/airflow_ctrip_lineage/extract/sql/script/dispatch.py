@@ -13,6 +13,7 @@ from airflow_ctrip_lineage.extract.sql.script import alters, routines, transfers
 from airflow_ctrip_lineage.extract.sql.script.creates import Definition, create_from, create_table
 from airflow_ctrip_lineage.extract.sql.script.data_statements import run_data_statement
 from airflow_ctrip_lineage.extract.sql.script.session import Session
+from airflow_ctrip_lineage.extract.sql.script.transactions import begins_transaction
 from airflow_ctrip_lineage.extract.sql.syntax.cursor import Cursor, split_name
 from airflow_ctrip_lineage.extract.sql.syntax.statement import Statement
 from airflow_ctrip_lineage.extract.sql.syntax.tokens import STRINGS, T, phrase
@@ -30,9 +31,6 @@ _NO_LINEAGE = words(
     """
 )
 _RESOURCE = re.compile(r"delete\s+(?:jar|file|archive)s?\b(?!\s+(?:from|where)\b)", re.I)
-_TRANSACTION = re.compile(
-    r"begin(?:\s+(?:work|tran\w*|deferred|immediate|exclusive|isolation|read)\b[\w\s,]*)?", re.I
-)
 _SETTING = re.compile(
     r"set\s+(?:(?:session|local)\s+)?([^\s=]+)\s*(?:=|\s(?:to\s)?)\s*(.*)", re.I | re.S
 )
@@ -66,7 +64,7 @@ def run_statement(session: Session, text: str, line: int, one_line: bool) -> Non
     word = first[0].upper() if first else ""
     if word in _SHORT_STATEMENTS and "\n" in text and _runs_into_next(text, word, session):
         raise StatementError("a semicolon is missing, so the next statement is part of this one")
-    if not word or word in _NO_LINEAGE or _RESOURCE.match(text) or _TRANSACTION.fullmatch(text):
+    if not word or word in _NO_LINEAGE or _RESOURCE.match(text) or begins_transaction(text):
         return
     if word == "SET" and _set(session, text):
         return

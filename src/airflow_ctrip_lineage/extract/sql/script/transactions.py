@@ -4,14 +4,24 @@ from __future__ import annotations
 
 import re
 
+# BEGIN also opens a block, and in T-SQL the next statement may follow with no semicolon.
+_BEGIN = re.compile(
+    r"begin(?:\s+(?:work|tran\w*|deferred|immediate|exclusive|isolation|read)\b"
+    r"(?!.*\b(?:select|insert|update|delete|merge|create|alter|drop|truncate|exec(?:ute)?)\b).*)?",
+    re.I | re.S,
+)
 _CONTROL = re.compile(
-    r"(?P<begin>begin(?:\s+(?:work|tran\w*|deferred|immediate|exclusive|isolation|read)\b.*)?$"
+    rf"(?P<begin>{_BEGIN.pattern}$"
     r"|start\s+transaction\b)|(?P<commit>commit\b|end(?:\s+(?:work|transaction))?$)"
     r"|savepoint\s+(?P<savepoint>\S+)"
     r"|(?P<rollback>rollback)\b(?:.*\sto\s+(?:savepoint\s+)?(?P<to>\S+))?",
     re.I | re.S,
 )
 _SESSION_STATE = re.compile(r"(?:use|set)\b", re.I)
+
+
+def begins_transaction(text: str) -> bool:
+    return _BEGIN.fullmatch(text) is not None
 
 
 class Transactions:
