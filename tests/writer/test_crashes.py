@@ -103,6 +103,16 @@ def test_ctrl_c_is_no_crash(tmp_path, new_process):
         assert (reasons(warehouse), warehouse.inputs("dw.before")) == ({}, ["dw.s"])
 
 
+def test_a_broken_installation_is_no_runs_doing(tmp_path, new_process, monkeypatch):
+    with on_sqlite(tmp_path / "lineage.db") as warehouse:
+        with monkeypatch.context() as broken:
+            broken.setitem(sys.modules, batch.__name__, None)
+            for _ in range(4):
+                assert not new_process(warehouse, EVENTS[1], by=ImportError)
+        assert new_process(warehouse)
+        assert (reasons(warehouse), warehouse.inputs("dw.before")) == ({}, ["dw.s"])
+
+
 def test_a_store_that_is_not_ready_is_no_crash(tmp_path, new_process):
     with on_sqlite(tmp_path / "lineage.db") as warehouse:
         importing = shelves.UPKEEP.record(shelves.Upkeep(importing="a file"), "")

@@ -12,6 +12,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from typing import NamedTuple
 
 from msgspec import json
@@ -65,6 +66,8 @@ class Watch:
 
     @contextmanager
     def in_hand(self) -> Iterator[None]:
+        # A writer that cannot even load the parser would blame every run in turn.
+        import_module("airflow_ctrip_lineage.writer.batch")
         marks = [MARKS.record(json.encode(it).decode(), name) for name, it in self._marks.items()]
         self._store.apply(Changes(put=marks))
         try:
