@@ -67,7 +67,7 @@ def scan_event(
     consumer: Consumer | None = None,
     outputs: Sequence[dict[str, Any]] = (),
 ) -> bytes:
-    """``docs/events.md`` explains the keyword arguments. ``outputs`` are whole datasets."""
+    """``docs/facets.schema.json`` explains the keywords. ``outputs`` are whole datasets."""
     run_facets = scripts_facet(job.scripts, (), job.opaque, job.unknown_commands)
     if task := job.task:
         run_facets |= facets.facet(

@@ -1,8 +1,9 @@
-"""A stored DAG structure as typed values. ``docs/events.md`` describes the fields."""
+"""A stored DAG structure as typed values. ``docs/facets.schema.json`` has the fields."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 import msgspec
@@ -90,6 +91,9 @@ class TaskNode(_Part, frozen=True):
     def is_marker(self) -> bool:
         """By its operator alone, it moves no data."""
         return self.empty or self.is_sensor or bool(self.triggers) or self.role in _DECIDERS
+
+    def silences(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.silenced)
 
     def is_in(self, group: str) -> bool:
         return f"{self.group}.".startswith(f"{group}.") or group in self.outer_groups
