@@ -10,13 +10,27 @@ from contextlib import closing
 import pytest
 
 from airflow_ctrip_lineage.cli.commands import COMMANDS
+from airflow_ctrip_lineage.cli.doctor import site
 from airflow_ctrip_lineage.cli.handlers import doctor as handler
+from airflow_ctrip_lineage.model.facts import Upkeep
+from airflow_ctrip_lineage.store import shelves
+from airflow_ctrip_lineage.store.opening import open_store
+from airflow_ctrip_lineage.store.protocol import Changes
+from airflow_ctrip_lineage.store.sql.databases import Sqlite
+from airflow_ctrip_lineage.store.sql.upgrade import upgrade
 from airflow_ctrip_lineage.transport.spool import Spool
+from airflow_ctrip_lineage.writer import rules, writer
+from airflow_ctrip_lineage.writer.outgoing import outbox
 from tests.warehouse import task
 
 PREFIX = "AIRFLOW__CTRIP_LINEAGE__"
 WITHOUT_AIRFLOW = [name for name in handler.CHECKS if name != "listener"]
 LOAD = task("load", 1, "INSERT INTO t SELECT a FROM s")
+
+
+@pytest.fixture
+def url(home):
+    return f"sqlite:///{home}/ctrip_lineage/lineage.db"
 
 
 def test_a_sound_set_up_has_nothing_to_mend_and_is_left_as_it_was(doctor, ingest, home):
@@ -112,6 +126,27 @@ class TestSpool:
         assert cli(*found.advised_command).code == 0
         assert doctor("spool").troubles == {}
 
+    def test_old_events_that_kafka_has_not_taken(self, doctor, home, monkeypatch):
+        monkeypatch.setenv(f"{PREFIX}KAFKA_CONN_ID", "kafka")
+        spool = Spool(home / "ctrip_lineage/spool")
+        spool.add(json.dumps(LOAD).encode())
+        os.utime(spool.waiting()[0], (0, 0))
+        found = doctor("spool")
+        assert (found.troubles, found.advised_command) == ({"spool": "fault"}, ["flush"])
+
+    def test_events_of_another_user(self, doctor, home, monkeypatch):
+        Spool(home / "ctrip_lineage/spool").add(json.dumps(LOAD).encode())
+        monkeypatch.setattr(os, "access", lambda *_: False)  # no mode would keep root out
+        assert "as the user that runs the tasks" in doctor("spool").text
+
+    def test_an_event_that_was_too_large(self, doctor, home):
+        spool = Spool(home / "ctrip_lineage/spool")
+        spool.add(b"{}")
+        spool.set_aside(*spool.waiting())
+        assert doctor("spool").troubles == {"spool": "warning"}
+        next(spool.folder.glob("*.oversized")).unlink()
+        assert doctor("spool").troubles == {}
+
 
 class TestStore:
     @pytest.mark.parametrize("scheme", ["postgresql", "ws"])
@@ -140,6 +175,43 @@ class TestStore:
         assert found.troubles == {"schema": "fault"}
         assert "Upgrade the package" in found.text
 
+    def test_one_with_the_same_schema_and_newer_runs(self, doctor, ingest, monkeypatch):
+        with monkeypatch.context() as newer:
+            for module in (rules, writer):
+                newer.setattr(module, "RESOLUTION_VERSION", 9999)
+            ingest(LOAD)
+            assert doctor("schema").troubles == {}
+        found = doctor("schema")
+        assert found.troubles == {"schema": "fault"}
+        assert "Upgrade the package" in found.text
+
+    def test_an_older_one(self, doctor, cli, url):
+        database = Sqlite(url)
+        upgrade(database, "0001")
+        database.engine.dispose()
+        found = doctor("catalog", "schema")
+        assert [check["status"] for check in found.checks] == ["ok", "warning", "skipped"]
+        assert cli(*found.advised_command).code == 0
+        assert doctor("schema").troubles == {}
+
+    def test_an_unfinished_import(self, doctor, url):
+        with closing(open_store(url)) as store:
+            store.apply(Changes(put=[shelves.UPKEEP.record(Upkeep(importing="checksum"), "")]))
+        found = doctor("schema")
+        assert (found.troubles, found.advised_command) == ({"schema": "fault"}, ["import"])
+
+    def test_a_path_in_place_of_a_url(self, doctor, monkeypatch):
+        monkeypatch.setenv(f"{PREFIX}STORE", "/data/lineage.db")
+        found = doctor("store")
+        assert found.troubles == {"store": "fault"}
+        assert "sqlite:////path/lineage.db" in found.text
+
+    def test_no_schema_until_ddl_is_scanned(self, doctor, cli, ingest, write):
+        ingest(LOAD)
+        assert doctor("catalog").troubles == {"catalog": "warning"}
+        assert cli("scan", write("s.hql", "CREATE TABLE dw.s (a int)")).code == 0
+        assert doctor("catalog").troubles == {}
+
     def test_dead_letters(self, doctor, cli, write):
         cli("ingest", write("events.jsonl", "{}"))
         assert doctor("writer").troubles == {"writer": "warning"}
@@ -150,6 +222,28 @@ def test_a_bad_transport(doctor, monkeypatch):
     assert doctor("forwarding").troubles == {"forwarding": "fault"}
     monkeypatch.setenv(f"{PREFIX}FORWARD_TO", '{"type": "console"}')
     assert doctor("forwarding").troubles == {}
+
+
+def test_a_run_that_could_not_be_forwarded(doctor, ingest, url, monkeypatch):
+    monkeypatch.setenv(f"{PREFIX}FORWARD_TO", '{"type": "console"}')
+    ingest(LOAD)
+    with closing(open_store(url)) as store:
+        outbox.postpone(store, next(store.shelved(shelves.FORWARDS.name)), "connection refused")
+    found = doctor("forwarding")
+    assert found.troubles == {"forwarding": "fault"}
+    assert "connection refused" in found.text
+
+
+def test_a_url_in_place_of_kafkas_connection(doctor, monkeypatch):
+    monkeypatch.setenv(f"{PREFIX}KAFKA_CONN_ID", "kafka://etl:s3cr3t@127.0.0.1:9092")
+    found = doctor("writer")
+    assert [check["status"] for check in found.checks] == ["fault", "ok", "skipped"]
+    assert "airflow connections add" in found.text
+
+
+def test_an_airflow_that_takes_too_long(doctor, monkeypatch):
+    monkeypatch.setattr(site, "_TIMES_AS_LONG_FOR_AIRFLOW", 0.001)
+    assert "Airflow does not load: no answer within" in doctor("listener", timeout=1).text
 
 
 def test_several_hosts_and_nothing_shared(doctor, monkeypatch, tmp_path_factory):

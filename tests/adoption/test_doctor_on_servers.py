@@ -15,6 +15,7 @@ import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
+from airflow_ctrip_lineage.cli.doctor import listener
 from airflow_ctrip_lineage.store.janusgraph import pages
 from tests.adoption.findings import Findings, arguments
 from tests.servers.airflow_home import AirflowHome
@@ -65,6 +66,24 @@ def test_every_check_on_a_site_with_all_its_parts(airflow, kafka, new_postgres_d
 def test_a_listener_that_is_switched_off(airflow):
     found = airflow.doctor("listener", **{f"{PREFIX}ENABLED": "False"})
     assert "Set [ctrip_lineage] enabled to True" in found.text
+
+
+@pytest.mark.once
+def test_a_plugin_that_takes_our_name(airflow):
+    (airflow.folder / "plugins").mkdir(exist_ok=True)
+    (airflow.folder / "plugins/other.py").write_text(
+        "from airflow.plugins_manager import AirflowPlugin\n"
+        "class Other(AirflowPlugin): name = 'ctrip_lineage'"
+    )
+    assert "another plugin has the name" in airflow.doctor("listener").text
+
+
+@pytest.mark.once
+def test_a_command_of_another_version_than_airflows(doctor, monkeypatch):
+    monkeypatch.setattr(listener, "__version__", "0.0.1")
+    found = doctor("listener")
+    assert found.troubles == {"listener": "warning"}
+    assert "and this command 0.0.1" in found.text
 
 
 @pytest.mark.once

@@ -222,12 +222,11 @@ class Writer:
         if not naming_has_changed(self._store, self._rules):
             return
         # Otherwise two versions would take turns at resolving every run again.
-        for version in shelves.MARKS.read(self._store, [_RESOLVED_BY])[_RESOLVED_BY]:
-            if int(version) > RESOLUTION_VERSION:
-                raise StoreError(
-                    f"the store {self._store.name} has runs from a newer version of "
-                    "airflow-ctrip-lineage, so upgrade the package"
-                )
+        if has_newer_runs(self._store):
+            raise StoreError(
+                f"the store {self._store.name} has runs from a newer version of "
+                "airflow-ctrip-lineage, so upgrade the package"
+            )
         reports = self._store.shelved(shelves.REPORTS.name)
         while page := list(islice(reports, 20 * BATCH_SIZE)):
             marks = [shelves.pending_mark(key.subject, key.time) for key, _ in page]
@@ -255,6 +254,12 @@ def writing(
 
 def naming_has_changed(store: Store, rules: Rules) -> bool:
     return shelves.MARKS.read(store, [_NAMING])[_NAMING] != [rules.naming_digest]
+
+
+def has_newer_runs(store: Store) -> bool:
+    """Whether a later release has resolved them, though the store's schema may be this one's."""
+    versions = shelves.MARKS.read(store, [_RESOLVED_BY])[_RESOLVED_BY]
+    return any(int(version) > RESOLUTION_VERSION for version in versions)
 
 
 def has_work(store: Store, rules: Rules, spool: Spool) -> bool:

@@ -61,6 +61,6 @@ def _contents(site: Site, folder: Path) -> Iterator[Finding]:
         yield ok(f"{holds}, and is writable")
     if oversized := list(folder.glob("*.oversized")):
         yield warning(
-            f"{folder} keeps {counted(len(oversized), 'event')} that were too large to store",
+            f"{folder} keeps {counted(len(oversized), 'event')} too large to store",
             "`ctrip-lineage dead-letters` says whose. Delete the *.oversized files.",
         )

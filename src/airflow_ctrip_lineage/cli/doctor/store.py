@@ -17,9 +17,18 @@ from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.inspection import Format, inspect_store
 from airflow_ctrip_lineage.store.opening import open_store
 from airflow_ctrip_lineage.store.protocol import Store, StoreError
+from airflow_ctrip_lineage.writer.writer import has_newer_runs
 
 _FACTS_TO_FIND_A_SCHEMA_IN = 2000
 _INIT = "Run `ctrip-lineage init-store`."
+_UPGRADE = "Upgrade the package on this host."
+_FORMATS = {
+    Format.CURRENT: ok("the store has this version's schema"),
+    Format.MADE_ON_USE: ok("the store is new, and the first command creates its tables"),
+    Format.MISSING: fault("the graph has no schema yet", _INIT),
+    Format.OLDER: warning("the store is an older version's, and will be migrated", _INIT),
+    Format.NEWER: fault("the store is from a newer version of airflow-ctrip-lineage", _UPGRADE),
+}
 
 
 def check_store(site: Site) -> Iterator[Finding]:
@@ -51,20 +60,13 @@ def check_format(site: Site) -> Iterator[Finding]:
     store = site.store
     if not site.inspection:
         yield skipped("the store was not reached")
+    elif store and site.ask_server(lambda: has_newer_runs(store)):
+        yield fault("the store has runs from a newer version, so none can be added", _UPGRADE)
     elif store and site.ask_server(lambda: shelves.upkeep_of(store).importing):
         remedy = "If it was interrupted, run `ctrip-lineage import` again, with the same file."
         yield fault("an import into the store has not finished", remedy)
     else:
-        yield {
-            Format.CURRENT: ok("the store has this version's schema"),
-            Format.MADE_ON_USE: ok("the store is new, and the first command creates its tables"),
-            Format.MISSING: fault("the graph has no schema yet", _INIT),
-            Format.OLDER: warning("the store is an older version's, and will be migrated", _INIT),
-            Format.NEWER: fault(
-                "the store is from a newer version of airflow-ctrip-lineage",
-                "Upgrade the package on this host.",
-            ),
-        }[site.inspection.format]
+        yield _FORMATS[site.inspection.format]
 
 
 def check_catalog(site: Site) -> Iterator[Finding]:

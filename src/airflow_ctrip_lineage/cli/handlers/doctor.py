@@ -29,6 +29,12 @@ CHECKS: dict[str, Check] = {
     "hosts": configuration.check_hosts,
     "web": configuration.check_web,
 }
+_NEEDS = {
+    "schema": ("store",),
+    "writer": ("store", "kafka"),
+    "forwarding": ("store", "kafka"),
+    "catalog": ("store",),
+}
 _STYLES = {Status.OK: "green", Status.WARNING: "yellow", Status.FAULT: "bold red"}
 _NAME_WIDTH, _STATUS_WIDTH = 12, 9
 
@@ -36,10 +42,9 @@ _NAME_WIDTH, _STATUS_WIDTH = 12, 9
 def doctor(arguments: Namespace) -> int:
     site = Site(max(arguments.timeout, 1))
     found: list[tuple[str, Finding]] = []
-    for name, check in CHECKS.items():
-        if arguments.only and name not in arguments.only and not _is_needed(name, arguments.only):
-            continue
-        for finding in _findings(check, site, {earlier.message for _, earlier in found}):
+    chosen = {one for name in arguments.only or CHECKS for one in (name, *_NEEDS.get(name, ()))}
+    for name in filter(chosen.__contains__, CHECKS):
+        for finding in _findings(CHECKS[name], site, {told.message for _, told in found}):
             found.append((name, finding))
             if arguments.format != "json":
                 print_lines(_lines(name, finding))
@@ -52,11 +57,6 @@ def doctor(arguments: Namespace) -> int:
         checks = [{"check": name, **finding._asdict()} for name, finding in found]
         print_json({"faults": faults, "checks": checks})
     return int(bool(faults))
-
-
-def _is_needed(name: str, wanted: list[str]) -> bool:
-    users = {"store": {"schema", "writer", "forwarding", "catalog"}, "kafka": {"writer"}}
-    return not users.get(name, set()).isdisjoint(wanted)
 
 
 def _findings(check: Check, site: Site, told: set[str]) -> Iterator[Finding]:
