@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from airflow_ctrip_lineage.model.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
     from airflow_ctrip_lineage.dag_factories.anomalies import anomaly_dag
@@ -38,9 +39,4 @@ _MODULES = {
     "usage_dag": "usage",
     "writer_dag": "writer",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__, __dir__ = lazy_exports(__name__, _MODULES)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from airflow_ctrip_lineage.model.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
     from airflow_ctrip_lineage.hooks.datax import DataXHook
@@ -12,8 +13,5 @@ if TYPE_CHECKING:
 
 __all__ = ["DataXHook", "JanusGraphHook", "LineageHook"]
 
-
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{name.removesuffix('Hook').lower()}"), name)
+_MODULES = {"DataXHook": "datax", "JanusGraphHook": "janusgraph", "LineageHook": "lineage"}
+__getattr__, __dir__ = lazy_exports(__name__, _MODULES)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from airflow_ctrip_lineage.model.lazy_exports import lazy_exports
 
 if TYPE_CHECKING:
     from airflow_ctrip_lineage.sensors.output_table import OutputTableSensor as OutputTableSensor
@@ -12,13 +13,4 @@ if TYPE_CHECKING:
     )
 
 _MODULES = {"OutputTableSensor": "output_table", "UpstreamDependencySensor": "upstream_dependency"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted(_MODULES)
+__getattr__, __dir__ = lazy_exports(__name__, _MODULES)
