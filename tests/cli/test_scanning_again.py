@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from airflow_ctrip_lineage.events.scan import ScannedJob, scan_event
 from airflow_ctrip_lineage.model import moments
 from airflow_ctrip_lineage.model.lineage import Problem
 from airflow_ctrip_lineage.model.report import Script, Task
+from airflow_ctrip_lineage.store.opening import open_store
 from tests.cli.samples import datax_job, hive, load
 from tests.warehouse import task
 
@@ -163,6 +165,21 @@ def test_a_run_takes_over_from_the_script_that_it_ran(scan, run, sources, write)
         assert list(sources("dw.d")) == ["ods.new"]
         assert sources("dw.m") == {"dw.d": ["job.sh"]}
         scan("jobs")
+
+
+def test_nightly_scans_and_pruning_leave_a_store_of_one_size(cli, scan, write, home, monkeypatch):
+    write("jobs/ddl.hql", "CREATE TABLE ods.s (a int) LOCATION 'hdfs://nn/s'")
+    write("jobs/load.hql", "INSERT INTO dw.t SELECT * FROM ods.s")
+    monkeypatch.setenv("AIRFLOW__CTRIP_LINEAGE__HISTORY_DAYS", "1")
+    sizes, start = [], moments.parse_moment("2026-01-01T12:00:00Z")
+    for night in range(5):
+        monkeypatch.setattr(moments, "now", lambda night=night: start + 2 * night * moments.DAY)
+        scan("jobs")
+        assert cli("prune").code == 0
+        with closing(open_store(f"sqlite:///{home}/ctrip_lineage/lineage.db")) as store:
+            sizes.append((sum(map(store.count, store.shelves())), len(store.history("dw.t"))))
+    assert sizes[2] == sizes[3] == sizes[4]
+    assert sizes[0][1] == sizes[4][1] == 2
 
 
 def test_a_scans_facets_follow_their_schema():
