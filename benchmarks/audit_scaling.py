@@ -16,9 +16,7 @@ from contextlib import closing
 from itertools import islice
 
 from airflow_ctrip_lineage.insights.dependencies import (
-    audit,
     clocks,
-    load_warehouse,
     snippets,
     timing,
 )
@@ -56,11 +54,11 @@ def measure(tasks):
         tempfile.TemporaryDirectory() as folder,
         closing(open_store(f"sqlite:///{folder}/lineage.db")) as store,
     ):
-        fill(Site(store), made)
+        fill(site := Site(store), made)
         for _ in range(3):
             forget()
             started = time.process_time()
-            findings = audit(load_warehouse(store), races_days=7)
+            findings = site.audit(days=7)
             times.append(time.process_time() - started)
     found = {(one.kind, one.task, one.upstream) for one in findings if one.kind != "race"}
     wrong = found ^ {("missing", *pair) for pair in made.expected()}

@@ -51,6 +51,8 @@ def test_the_dags_import_find_their_sql_and_wait_for_tasks_that_exist(home):
     awaited = {(wait["dagId"], task_id) for wait in waits for task_id in wait["taskIds"]}
     assert awaited
     assert awaited <= tasks.keys()
+    ours = [task for (dag_id, _), task in tasks.items() if dag_id.startswith("ctrip_lineage_")]
+    assert {(task["switchedOff"], *task["silenced"]) for task in ours} == {(True, "unchecked")}
 
 
 def path_between(answer, source, target):

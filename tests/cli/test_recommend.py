@@ -31,6 +31,13 @@ def test_json_and_text(recommend):
     assert lines[-2:] == ["Checked 3 tasks: 1 missing.", "No tables are known of ods.py."]
 
 
+def test_a_task_can_say_that_it_has_no_tables(cli, ingest):
+    marks = {"all": ["*"], "named": ["unchecked"], "other": ["needless"]}
+    spec = dag("d", at(1), *(task(name, python=True, silenced=own) for name, own in marks.items()))
+    ingest(*map(json.loads, scan_events(spec, day(1))))
+    assert cli("recommend", "--format", "json").json["unchecked"] == ["d.other"]
+
+
 def test_a_dag_a_group_or_a_task(recommend):
     names = ("dw.v2", "dw.v2.g", "dw.v2.g.sales", "ods", "ods.orders")
     assert [recommend(name).code for name in names] == [1, 1, 1, 0, 0]

@@ -20,6 +20,7 @@ from tests.warehouse import day
 
 HOUR = 1 / 24
 MANUAL = {"timetable": "NullTimetable"}
+_NOT_STRUCTURE = ("sql", "dialect", "opaque")
 
 
 def cron(expression, zone="UTC", kind="CronTriggerTimetable"):
@@ -55,7 +56,7 @@ def dag(dag_id, schedule, *tasks):
 
 
 def structure_of(spec):
-    tasks = [{k: v for k, v in one.items() if k not in ("sql", "opaque")} for one in spec["tasks"]]
+    tasks = [{k: v for k, v in one.items() if k not in _NOT_STRUCTURE} for one in spec["tasks"]]
     return json.loads(json.dumps(spec | {"tasks": tasks}))
 
 
@@ -65,8 +66,8 @@ def rendered(sql, logical_date):
     return sql.format(ds=f"{date:%F}", yesterday=f"{yesterday:%F}", hour=f"{date:%H}")
 
 
-def _scripts(sql):
-    return (Script(sql, dialect="hive", database="dw"),) if sql else ()
+def _scripts(sql, dialect):
+    return (Script(sql, dialect=dialect, database="dw"),) if sql else ()
 
 
 def _scan_event(job, time, **details):
@@ -80,14 +81,14 @@ def scan_events(spec, time):
     version, date = digest(structure), sample_run(structure).logical_date
     yield dag_event("default", version, structure)
     for one in spec["tasks"]:
-        sql = one["sql"] or ""
+        sql, dialect = one["sql"] or "", one.get("dialect", "hive")
         job = ScannedJob(
             f"{spec['dagId']}.{one['taskId']}",
             f"/dags/{spec['dagId']}.py",
-            _scripts(sql.format(ds="${ds}", yesterday="${ds}", hour="${ds}")),
+            _scripts(sql.format(ds="${ds}", yesterday="${ds}", hour="${ds}"), dialect),
             task=Task(spec["dagId"], one["taskId"], logical_date=date, dag_digest=version),
             opaque=one.get("opaque", False),
-            sample=_scripts(rendered(sql, date)),
+            sample=_scripts(rendered(sql, date), dialect),
         )
         yield _scan_event(job, time)
 
@@ -99,7 +100,8 @@ def run_events(spec, logical, start, end, kind="scheduled", only=None, **more):
     yield dag_event("default", version, structure)
     for one in spec["tasks"]:
         if not one.get("empty") and only in (None, one["taskId"]):
-            sql = [rendered(one["sql"], day(logical))] if one["sql"] else []
+            texts = [rendered(one["sql"], day(logical))] if one["sql"] else []
+            sql = [{"text": text, "dialect": one.get("dialect", "hive")} for text in texts]
             event = warehouse.task("x", end, *sql, run=f"{kind}__{date}", **more)
             name = f"{spec['dagId']}.{one['taskId']}"
             event["job"]["name"] = name
@@ -143,7 +145,7 @@ class Site(warehouse.Warehouse):
         self.feed(*(e for spec, date in dates for e in run_events(spec, date, date, date + 0.01)))
 
     def audit(self, days=0):
-        return audit(load_warehouse(self.store), races_days=days)
+        return audit(load_warehouse(self.store, self.rules.mapping), races_days=days)
 
     def findings(self, days=0):
         return [(one.kind, one.task, one.upstream or one.table) for one in self.audit(days)]

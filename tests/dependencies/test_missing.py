@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from airflow_ctrip_lineage.insights.dependencies import Use, load_warehouse, task_findings
@@ -10,6 +12,7 @@ from tests.dependencies.site import (
     dag,
     load,
     on_assets,
+    run_events,
     sensor,
     structure_of,
     task,
@@ -134,6 +137,32 @@ def test_yesterdays_partition_needs_no_wait(site, found, has_ddl, where, is_miss
         site.define("ods.orders")
     consumer = sales(sql=load("dw.sales", "ods.orders", where=where))
     assert found(ORDERS, consumer) == MISSING * is_missing
+
+
+@pytest.mark.parametrize(("where", "is_missing"), [("dt = '{ds}'", True), (YESTERDAY, False)])
+def test_a_filter_counts_under_a_mapped_catalog(site, found, where, is_missing):
+    site.rules = warehouse.rules(name_mapping='{"catalogs": {"lake": "hive://metastore"}}')
+    consumer = sales(sql=load("dw.sales", "lake.ods.orders", where=where), dialect="spark")
+    assert found(ORDERS, consumer) == MISSING * is_missing
+
+
+def test_a_namesake_in_another_catalog_is_another_table(site, found):
+    site.rules = warehouse.rules(name_mapping='{"catalogs": {"shop": "mysql://shop-db:3306"}}')
+    both = load("dw.sales", "ods.orders", where=YESTERDAY) + " UNION SELECT x FROM shop.ods.orders"
+    assert found(ORDERS, sales(sql=both, dialect="spark")) == []
+
+
+@pytest.mark.parametrize(("date", "is_missing"), [("2026-01-01", True), ("2025-12-31", False)])
+def test_a_filter_counts_in_an_engines_report_that_names_no_keys(site, date, is_missing):
+    site.run(ORDERS)
+    structure, attempt = run_events(sales(sql=None), 18.125, 18.125, 18.14)
+    run = json.loads(attempt)
+    parent = {"parent": {"run": {"runId": run["run"]["runId"]}, "job": run["job"]}}
+    orders = warehouse.dataset("ods.orders", schema=["x", "dt"])
+    sql = f"SELECT x FROM ods.orders WHERE dt = '{date}'"
+    query = warehouse.engine("dw.sales", 18.13, [orders], sql=sql, run_facets=parent)
+    site.feed(structure, attempt, query)
+    assert site.findings() == MISSING * is_missing
 
 
 def test_yesterday_is_the_days_work_where_the_producer_writes_it_too(found):
@@ -290,19 +319,21 @@ def test_a_task_that_has_never_run_is_judged_by_its_live_dag(site):
     site.run(dag("far", at(1), task("t", load("dw.far"))))
 
     def findings(spec):
-        found = task_findings(site.store, structure_of(spec), "sales", [Use("ods.orders")])
+        found = task_findings(
+            site.store, site.rules.mapping, structure_of(spec), "sales", [Use("ods.orders")]
+        )
         return [(one.kind, one.task, one.upstream) for one in found]
 
     assert findings(sales()) == MISSING
     assert findings(sales(sensor("wait", "ods", "orders", hours=2))) == []
-    assert load_warehouse(site.store, ["ods.orders"]).dags.keys() == {"ods"}
+    assert load_warehouse(site.store, site.rules.mapping, ["ods.orders"]).dags.keys() == {"ods"}
 
 
 def test_a_live_read_does_not_take_the_last_runs_partition_for_yesterdays(site):
     site.run(ORDERS)
     site.run(sales(), on=17)
     today = Use("ods.orders", logical_date=warehouse.day(18.125))
-    found = task_findings(site.store, structure_of(sales()), "sales", [today])
+    found = task_findings(site.store, site.rules.mapping, structure_of(sales()), "sales", [today])
     assert [(one.kind, one.task, one.upstream) for one in found] == MISSING
 
 

@@ -43,7 +43,9 @@ def judge(site, sql, when=None, cron="0 2 * * *", tasks=(), doubt="", dated=True
     needs = needs_of(site.store, site.rules, "dws.sales", [code], date)
     verdict = Verdict(notes=[needs.note] if needs.note else [])
     position, policy = planning.Position(structure, later, later_writes), planning.Policy(**options)
-    watch = planning.plan(site.store, position, {"sales": needs}, run, policy, verdict)
+    watch = planning.plan(
+        site.store, site.rules.mapping, position, {"sales": needs}, run, policy, verdict
+    )
     # As the trigger gets it.
     site.watch = msgspec.json.decode(msgspec.json.encode(watch), type=InputWatch)
     site.watch.judge(site.store, site, verdict)

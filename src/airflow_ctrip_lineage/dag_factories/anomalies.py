@@ -9,8 +9,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG, AirflowFailException, BaseOperator
 
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
 from airflow_ctrip_lineage.model.anomalies import anomaly_kinds
 from airflow_ctrip_lineage.model.names import one_or_many
 from airflow_ctrip_lineage.model.wording import some_of
@@ -43,7 +42,7 @@ def anomaly_dag(
             window=every + min(_OVERLAP, every / 4),
             fail_on=anomaly_kinds(fail_on),
             execution_timeout=timedelta(hours=1),
-            params={TASK_SWITCH: False},
+            params=TASK_PARAMS,
         )
     return dag
 

@@ -10,8 +10,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG, AirflowFailException, BaseOperator
 
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
 from airflow_ctrip_lineage.model.findings import FINDING_KINDS, RACE_DAYS
 from airflow_ctrip_lineage.model.names import one_or_many
 from airflow_ctrip_lineage.model.wording import some_of
@@ -42,7 +41,7 @@ def dependency_audit_dag(
             patterns=patterns,
             fail_on=kinds,
             execution_timeout=timedelta(hours=1),
-            params={TASK_SWITCH: False},
+            params=TASK_PARAMS,
         )
     return dag
 
@@ -65,7 +64,7 @@ class _AuditOperator(BaseOperator):
         )
 
         with reading_session() as session:
-            warehouse = load_warehouse(session.store)
+            warehouse = load_warehouse(session.store, session.rules.mapping)
             chosen = {d for d in warehouse.dags if any(fnmatchcase(d, p) for p in self.patterns)}
             jobs = [name for name, job in warehouse.tasks.items() if job.dag_id in chosen]
             findings = audit(warehouse, jobs, RACE_DAYS)

@@ -9,8 +9,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG
 
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
 from airflow_ctrip_lineage.model.cleanup import Policy, check_switch
 from airflow_ctrip_lineage.operators.cleanup import TableCleanupOperator
 
@@ -30,7 +29,7 @@ def cleanup_dag(
     """
     check_switch("apply", apply)
     shared = {f.name: arguments.pop(f.name) for f in fields(Policy) if f.name in arguments}
-    shared |= {"conn_id": conn_id, "patterns": patterns, "params": {TASK_SWITCH: False}}
+    shared |= {"conn_id": conn_id, "patterns": patterns, "params": TASK_PARAMS}
     shared["execution_timeout"] = timedelta(hours=6)
     with new_dag(dag_id or f"ctrip_lineage_cleanup_{conn_id}", schedule, arguments) as dag:
         plan = TableCleanupOperator(task_id="plan", **shared)

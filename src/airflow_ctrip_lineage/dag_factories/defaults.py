@@ -8,6 +8,13 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG
 
+from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
+from airflow_ctrip_lineage.listeners.task_roles import SILENCE
+from airflow_ctrip_lineage.model.findings import UNCHECKED
+
+TASK_PARAMS = {TASK_SWITCH: False, SILENCE: UNCHECKED}
+"""Our tasks move none of the users' data, so they send no lineage, and no audit misses it."""
+
 
 def new_dag(dag_id: str, schedule: Any, dag_arguments: Mapping[str, Any]) -> DAG:
     defaults: dict[str, Any] = {

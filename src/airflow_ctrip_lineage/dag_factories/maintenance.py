@@ -7,8 +7,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG, task
 
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
 
 
 def maintenance_dag(
@@ -27,7 +26,7 @@ def maintenance_dag(
     dag_arguments["params"] = {"dry_run": dry_run, **(dag_arguments.get("params") or {})}
     with new_dag(dag_id, schedule, dag_arguments) as dag:
         # What a try has removed stays removed, so the next one goes on from there.
-        @task(execution_timeout=timedelta(hours=6), retries=2, params={TASK_SWITCH: False})
+        @task(execution_timeout=timedelta(hours=6), retries=2, params=TASK_PARAMS)
         def prune(params: Any = None) -> dict[str, Any]:
             from airflow_ctrip_lineage.cli.actions.pruning import prune_store
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG, task
 
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
+from airflow_ctrip_lineage.model.names import one_or_many
 
 
 def schema_import_dag(
@@ -26,11 +26,11 @@ def schema_import_dag(
     :param databases: names or patterns such as ``dw_*``; the default is all
     :param dag_arguments: passed on to ``DAG``
     """
-    patterns = [databases] if isinstance(databases, str) else list(databases)
+    patterns = one_or_many(databases)
     dag_id = dag_id or f"ctrip_lineage_schemas_{conn_id}"
     with new_dag(dag_id, schedule, dag_arguments) as dag:
 
-        @task(execution_timeout=timedelta(hours=6), params={TASK_SWITCH: False})
+        @task(execution_timeout=timedelta(hours=6), params=TASK_PARAMS)
         def import_schemas() -> dict[str, Any]:
             from airflow_ctrip_lineage.cli.actions.schemas import import_from
 

@@ -9,9 +9,8 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG, AirflowFailException, BaseOperator
 
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
 from airflow_ctrip_lineage.hooks.lineage import LineageHook
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
 from airflow_ctrip_lineage.model.wording import some_of
 
 _MOST_NAMED = 5
@@ -40,7 +39,7 @@ def tag_policy_dag(
             policy={"tables": tables, "max_level": max_level, "forbid": forbid},
             fail_on_possible=fail_on_possible,
             execution_timeout=timedelta(hours=1),
-            params={TASK_SWITCH: False},
+            params=TASK_PARAMS,
         )
     return dag
 

@@ -11,8 +11,7 @@ from airflow.providers.common.compat.sdk import DAG, AirflowFailException, task
 
 from airflow_ctrip_lineage.cli.commands.usage import TEXT_LIMIT, UNUSED_DAYS
 from airflow_ctrip_lineage.cli.output import Line, print_lines, standard_output_for_results
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
 from airflow_ctrip_lineage.model.names import one_or_many
 
 _TIMEOUT = timedelta(hours=1)
@@ -44,7 +43,7 @@ def usage_dag(
     names, ignored = one_or_many(tables), one_or_many(ignore)
     with new_dag(dag_id, schedule, dag_arguments) as dag:
 
-        @task(execution_timeout=_TIMEOUT, params={TASK_SWITCH: False})
+        @task(execution_timeout=_TIMEOUT, params=TASK_PARAMS)
         def heat() -> dict[str, int]:
             from airflow_ctrip_lineage.cli.actions.usage import heat_of
             from airflow_ctrip_lineage.cli.views.heat_report import heat_lines, heat_table
@@ -56,7 +55,7 @@ def usage_dag(
             _save(folder, "heat.csv", heat_table(found))
             return {"tables": len(found), "read": sum(bool(one.reads_30d) for one in found)}
 
-        @task(execution_timeout=_TIMEOUT, params={TASK_SWITCH: False})
+        @task(execution_timeout=_TIMEOUT, params=TASK_PARAMS)
         def unused() -> dict[str, int]:
             from airflow_ctrip_lineage.cli.actions.usage import unused_of
             from airflow_ctrip_lineage.cli.views.unused_report import unused_lines, unused_table
@@ -93,7 +92,7 @@ def report_import_dag(
     """
     with new_dag(dag_id, schedule, dag_arguments) as dag:
 
-        @task(execution_timeout=_TIMEOUT, params={TASK_SWITCH: False})
+        @task(execution_timeout=_TIMEOUT, params=TASK_PARAMS)
         def import_reports() -> dict[str, int]:
             from airflow_ctrip_lineage.cli.views.summaries import registration_summary
             from airflow_ctrip_lineage.hooks.lineage import LineageHook

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import DAG, BaseOperator
 
-from airflow_ctrip_lineage.dag_factories.defaults import new_dag
-from airflow_ctrip_lineage.listeners.switches import TASK_SWITCH, airflow_settings
+from airflow_ctrip_lineage.dag_factories.defaults import TASK_PARAMS, new_dag
+from airflow_ctrip_lineage.listeners.switches import airflow_settings
 
 if TYPE_CHECKING:
     from airflow_ctrip_lineage.writer.running.loop import WriterLoop
@@ -45,7 +45,7 @@ def writer_dag(
             task_id="write",
             waits_for_lag=waits,
             linger_seconds=linger.total_seconds() if waits else 0,
-            params={TASK_SWITCH: False},  # or each run's own events would wake the next
+            params=TASK_PARAMS,  # with capture on, each run's own events would wake the next
         )
     return dag
 

@@ -22,18 +22,12 @@ _ACCESSES_TO_LOOK_AT = 1000
 
 def describe_table(store: Store, table: str, limit: int) -> dict[str, Any]:
     """``limit`` applies to the runs and to the changes."""
-    now, catalog = When.now(), CatalogView(Catalog(store))
-    history = store.history(table)
+    now, history = When.now(), store.history(table)
     incoming = [edge for edge in history if edge.visible(now)]
     outgoing = store.edges([Node(table)], Direction.DOWNSTREAM, now)
-    accesses = _current(store, shelves.ACCESSES.newest(store, table, _ACCESSES_TO_LOOK_AT))
-    schema = catalog.schema(table)
+    accesses = _accesses(store, table)
     return {
-        "name": table,
-        "location": catalog.text(table, Aspect.LOCATION),
-        "gone": None if schema else _gone(store, table, accesses),
-        "schema_known": schema is not None,
-        "columns": _columns(schema, store.columns(table), incoming),
+        **_outline(store, table, incoming),
         "producers": _jobs(
             ((edge, edge.source) for edge in incoming if edge.kind is Kind.TABLE),
             [access for access in accesses if access.writes],
@@ -47,8 +41,27 @@ def describe_table(store: Store, table: str, limit: int) -> dict[str, Any]:
     }
 
 
-def _current(store: Store, accesses: Sequence[Access]) -> list[Access]:
+def outline_table(store: Store, table: str) -> dict[str, Any]:
+    """The part of the description that takes no longer for a table with thousands of readers."""
+    now = When.now()
+    return _outline(store, table, [edge for edge in store.history(table) if edge.visible(now)])
+
+
+def _outline(store: Store, table: str, incoming: list[Edge]) -> dict[str, Any]:
+    catalog = CatalogView(Catalog(store))
+    schema = catalog.schema(table)
+    return {
+        "name": table,
+        "location": catalog.text(table, Aspect.LOCATION),
+        "gone": None if schema else _gone(store, table),
+        "schema_known": schema is not None,
+        "columns": _columns(schema, store.columns(table), incoming),
+    }
+
+
+def _accesses(store: Store, table: str) -> list[Access]:
     """A run happened, but what an earlier scan of a job said no longer holds."""
+    accesses = shelves.ACCESSES.newest(store, table, _ACCESSES_TO_LOOK_AT)
     scans = latest_scans(store, {a.job for a in accesses if a.origin is Origin.SCAN})
     return [
         access
@@ -57,11 +70,11 @@ def _current(store: Store, accesses: Sequence[Access]) -> list[Access]:
     ]
 
 
-def _gone(store: Store, table: str, accesses: Sequence[Access]) -> dict[str, Any] | None:
+def _gone(store: Store, table: str) -> dict[str, Any] | None:
     """The DROP or RENAME that was the last thing seen to happen to it."""
     facts = shelves.TABLE_FACTS.newest(store, table, _ACCESSES_TO_LOOK_AT)
     for fact in [fact for fact in facts if fact.change][:1]:
-        used_since = any(a.time > fact.time and a.took_effect for a in accesses)
+        used_since = any(a.time > fact.time and a.took_effect for a in _accesses(store, table))
         change = fact.change if fact.table == table and not used_since else None
         if change and change.action is not Action.TRUNCATE:
             new_name = change.new_name or None

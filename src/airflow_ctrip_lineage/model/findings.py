@@ -12,3 +12,5 @@ FINDING_KINDS = (
 
 RACE_DAYS = 7
 """How far back an audit looks for races, unless it is told."""
+UNCHECKED = "unchecked"
+"""Not a kind of finding, but a task can silence it like one."""

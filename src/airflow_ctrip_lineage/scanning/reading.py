@@ -18,7 +18,6 @@ from airflow_ctrip_lineage.extract.encodings import UnreadableFileError, decode
 from airflow_ctrip_lineage.extract.local_files import LocalFiles, read_text
 from airflow_ctrip_lineage.extract.scripts import analyze
 from airflow_ctrip_lineage.extract.shell.expansion import Expansion, Surroundings, expand
-from airflow_ctrip_lineage.extract.shell.surroundings import folder_lister
 from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB
 from airflow_ctrip_lineage.model.lineage import Problem
 from airflow_ctrip_lineage.model.report import Script
@@ -104,8 +103,8 @@ def _expanded(
 
     work = Shell(text, None, variables) if kind is FileKind.SHELL else DataX(text, variables)
     own_path = "" if candidate.path == STDIN else str(candidate.path.absolute())
-    lister = folder_lister(neighbours)
-    found = expand(work, Surroundings(neighbours.read, path=own_path, list_folder=lister))
+    surroundings = Surroundings(neighbours.read, path=own_path, list_folder=neighbours.list_folder)
+    found = expand(work, surroundings)
     scripts = tuple(_on_server(s, settings) if _takes(s, settings) else s for s in found.scripts)
     return dataclasses.replace(found, scripts=scripts)
 

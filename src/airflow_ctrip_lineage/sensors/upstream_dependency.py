@@ -62,7 +62,7 @@ class UpstreamDependencySensor(LineageSensor):
         from airflow_ctrip_lineage.sensors.task_states import airflow_scheduler
 
         store, structure = session.store, self._structure_without_us(context["dag"])
-        run = _consumer_run(structure, context["dag_run"])
+        mapping, run = session.rules.mapping, _consumer_run(structure, context["dag_run"])
         tasks = self._guarded_tasks(context, upstream=False)
         needs = {task.task_id: _needs(task, context, session, run) for task in tasks}
         verdict = Verdict(notes=[own.note for own in needs.values() if own.note])
@@ -72,11 +72,11 @@ class UpstreamDependencySensor(LineageSensor):
             writes = partial(self._tables_written_by, later, context, session, run)
             policy = planning.Policy(self.on_no_producer, self.on_skipped, self.ignore_tables)
             position = planning.Position(structure, later, writes)
-            watch = planning.plan(store, position, needs, run, policy, verdict)
+            watch = planning.plan(store, mapping, position, needs, run, policy, verdict)
             watch.judge(store, airflow_scheduler(), verdict)
         # What the producers have reported meanwhile may have changed it.
         if self._advice is None or verdict.status is not Status.WAITING:
-            self._advise(planning.recommendations(store, structure, needs, run))
+            self._advise(planning.recommendations(store, mapping, structure, needs, run))
         findings = self._advice or []
         if self.action == "fail":
             fatal = ("missing", "partial", *["no_producer"] * (self.on_no_producer == "fail"))

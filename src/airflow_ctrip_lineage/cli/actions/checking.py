@@ -96,7 +96,7 @@ def against_store(reader: TreeReader, analyzer: Analyzer, rules: Rules) -> dict[
             raise UsageError(*_NOTHING_STORED)
         if Spool(reader.settings.spool).waiting():
             note("warning: events are waiting in the spool; `ctrip-lineage status` takes them in")
-        stored = load_warehouse(store) if reader.dag_folders else None
+        stored = load_warehouse(store, rules.mapping) if reader.dag_folders else None
         dags = {name: dag.structure for name, dag in stored.dags.items()} if stored else {}
         change, unchecked = change_from_store(store, analyzer, working, dags)
         known = [p for job in change.before.jobs for p in (job.job.path, *job.job.files)]

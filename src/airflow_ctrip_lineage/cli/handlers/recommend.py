@@ -23,7 +23,7 @@ _HOW_TO_BEGIN = "No DAG is stored yet. Run one, or `ctrip-lineage scan --dags FO
 
 def recommend(arguments: Namespace) -> int:
     with reading_session() as session:
-        warehouse = load_warehouse(session.store)
+        warehouse = load_warehouse(session.store, session.rules.mapping)
         jobs = _selected(warehouse, arguments.name)
         findings = audit(warehouse, jobs, arguments.days)
     unchecked = unchecked_tasks(warehouse, jobs)

@@ -35,7 +35,7 @@ def dead_letters(arguments: Namespace) -> int:
                     raise UsageError(f"no dead letter has the id {unknown[0]}")
                 if arguments.replay:
                     writer.replay_dead_letters()
-        letters = health.dead_letters(session.store)
+        letters = health.dead_letters(session.store, None if arguments.format == "json" else 0)
     if arguments.format == "json":
         print_json({"dead_letters": letters})
     elif letters:

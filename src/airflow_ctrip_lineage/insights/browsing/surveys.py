@@ -46,8 +46,8 @@ def without_steps(tag: Json) -> Json:
     return {key: value for key, value in tag.items() if key != "steps"}
 
 
-def findings(store: Store) -> list[Json]:
-    warehouse = load_warehouse(store)
+def findings(mapping: NameMapping, store: Store) -> list[Json]:
+    warehouse = load_warehouse(store, mapping)
     return [_finding(warehouse, one) for one in audit(warehouse, None, RACE_DAYS)]
 
 

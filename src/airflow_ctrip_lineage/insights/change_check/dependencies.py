@@ -105,7 +105,7 @@ def _scanned(warehouse: Warehouse, dags: Dags, rules: Rules) -> Iterator[depende
         with writing(store, rules, 0) as writer:
             store.apply(Changes(put=list(records_of(Resolution(catalog_facts=facts)))))
             writer.accept(map(Arrival, events))
-        yield dependencies.load_warehouse(store)
+        yield dependencies.load_warehouse(store, rules.mapping)
 
 
 def _missing(warehouse: dependencies.Warehouse) -> list[dependencies.Finding]:

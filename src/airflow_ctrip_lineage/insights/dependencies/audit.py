@@ -18,7 +18,9 @@ from airflow_ctrip_lineage.insights.dependencies.races import races
 from airflow_ctrip_lineage.insights.dependencies.unproduced import inputs_without_producer
 from airflow_ctrip_lineage.insights.dependencies.waits import Waits
 from airflow_ctrip_lineage.insights.dependencies.warehouse import Use, Warehouse
+from airflow_ctrip_lineage.model.findings import UNCHECKED
 from airflow_ctrip_lineage.store.protocol import Store
+from airflow_ctrip_lineage.writer.names.mapping import NameMapping
 
 
 def audit(
@@ -40,11 +42,13 @@ def audit(
 
 def unchecked_tasks(warehouse: Warehouse, jobs: Collection[str]) -> list[str]:
     """Those that may move data, and of which we know none."""
-    return sorted(name for name in jobs if warehouse.tasks[name].is_unknown)
+    unknown = (job for name in jobs if (job := warehouse.tasks[name]).is_unknown)
+    return sorted(job.name for job in unknown if not job.node.silences(UNCHECKED))
 
 
 def task_findings(
     store: Store,
+    mapping: NameMapping,
     structure: Mapping[str, Any],
     task_id: str,
     reads: Iterable[Use],
@@ -62,7 +66,7 @@ def task_findings(
         for wait in (*task.get("waitsFor", ()), *task.get("triggers", ()))
         if "dagId" in wait
     }
-    stored = load_warehouse(store, {use.table for use in reads}, {dag_id, *awaited})
+    stored = load_warehouse(store, mapping, {use.table for use in reads}, {dag_id, *awaited})
     warehouse = stored.replacing([structure], {name: (reads, tuple(writes))})
     waits = Waits(warehouse)
     found = chain(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Any
 
 from airflow_ctrip_lineage.insights.dependencies.warehouse import Warehouse
@@ -72,7 +71,6 @@ def _silences(warehouse: Warehouse, task: str, other: str, finding: Finding) -> 
     names = [finding.kind, other] if other else [finding.kind]
     if upstream:
         names.append(upstream.task_id if upstream.dag_id == job.dag_id else upstream.dag_id)
-    patterns = job.node.silenced
-    return any(fnmatchcase(name, pattern) for name in names for pattern in patterns) or (
-        bool(finding.tables) and all(fits_any(t, patterns) for t in finding.tables)
+    return any(map(job.node.silences, names)) or (
+        bool(finding.tables) and all(fits_any(t, job.node.silenced) for t in finding.tables)
     )

@@ -22,6 +22,7 @@ from airflow_ctrip_lineage.model.report import DagStructure, Origin
 from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.protocol import Store
 from airflow_ctrip_lineage.writer.deriving.scans import latest_scans
+from airflow_ctrip_lineage.writer.names.mapping import NameMapping
 
 _FACTS_OF_A_TABLE = 4
 _ACCESSES_OF_A_TABLE = 200
@@ -31,7 +32,10 @@ Versions = dict[str, Structure]
 
 
 def load_warehouse(
-    store: Store, tables: Collection[str] | None = None, dag_ids: Collection[str] | None = None
+    store: Store,
+    mapping: NameMapping,
+    tables: Collection[str] | None = None,
+    dag_ids: Collection[str] | None = None,
 ) -> Warehouse:
     """Everything, or only these DAGs, the writers of these tables, and what those wait for."""
     loader = _Loader(store)
@@ -41,7 +45,7 @@ def load_warehouse(
         wanted = {*(dag_ids or ()), *loader.dags_writing(tables or ())}
         while wanted:
             wanted = loader.awaited_by(loader.add_dags(loader.versions_of(wanted))) - loader.asked
-    return loader.warehouse()
+    return replace(loader.warehouse(), mapping=mapping)
 
 
 def load_dag(store: Store, dag_id: str) -> Warehouse:

@@ -20,6 +20,7 @@ from airflow_ctrip_lineage.model.moments import DAY, HOUR, now
 from airflow_ctrip_lineage.model.report import Report
 from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.protocol import Store
+from airflow_ctrip_lineage.writer.names.mapping import NameMapping
 
 _SHORTEST_SILENCE = 7 * DAY
 
@@ -110,6 +111,8 @@ class Warehouse:
     other_writers: dict[str, dict[str, bool]] = field(default_factory=dict)
     """For a table, every job with an edge into it, and whether it is an ad-hoc query."""
     deleted_dags: frozenset[str] = frozenset()
+    mapping: NameMapping = field(default_factory=NameMapping)
+    """For reading a task's code again."""
     _producers: dict[str, list[Producer]] = field(default_factory=dict, init=False, repr=False)
 
     def producers(self, table: str) -> list[Producer]:

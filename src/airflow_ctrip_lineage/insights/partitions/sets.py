@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,6 +38,10 @@ def overlap(one: Partitions, other: Partitions) -> bool:
     )
 
 
+def keys_of(partitions: Iterable[PartitionSet]) -> frozenset[str]:
+    return frozenset(bound.column for bounds in partitions for bound in bounds)
+
+
 def is_definite(partitions: Partitions) -> bool:
     """Not so for a dynamic partition whose values only the data decide."""
     return bool(partitions) and all(
@@ -46,7 +51,7 @@ def is_definite(partitions: Partitions) -> bool:
 
 def is_named(damaged: Partitions, read: Partitions) -> bool:
     """Whether a read asks for the partitions by value, so that it needs them whenever it ran."""
-    keys = {bound.column for bounds in damaged for bound in bounds}
+    keys = keys_of(damaged)
     named = (bounds for bounds in read if keys <= {b.column for b in bounds if b.values})
     return is_definite(damaged) and any(overlap(damaged, (bounds,)) for bounds in named)
 

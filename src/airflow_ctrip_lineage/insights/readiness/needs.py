@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from airflow_ctrip_lineage.insights.partitions.extents import Extent, extents_of
+from airflow_ctrip_lineage.insights.partitions.guessing import GuessingCatalog
+from airflow_ctrip_lineage.insights.partitions.sets import keys_of
 from airflow_ctrip_lineage.insights.partitions.slices import MONTH
 from airflow_ctrip_lineage.insights.partitions.wording import described
 from airflow_ctrip_lineage.insights.readiness.deliveries import History, by_dag_run
@@ -13,16 +15,12 @@ from airflow_ctrip_lineage.model import moments
 from airflow_ctrip_lineage.model.facts import Access
 from airflow_ctrip_lineage.model.lineage import PartitionSet
 from airflow_ctrip_lineage.model.report import Dataset, Origin, Report, Script, State
-from airflow_ctrip_lineage.model.schema import Field, TableSchema
 from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.protocol import Store
 from airflow_ctrip_lineage.writer.deriving.scans import latest_scans
-from airflow_ctrip_lineage.writer.names.identity import Identity
-from airflow_ctrip_lineage.writer.names.naming import Naming
 from airflow_ctrip_lineage.writer.resolving.effects import Effects, Read, Written
-from airflow_ctrip_lineage.writer.resolving.interpretation import interpret
 from airflow_ctrip_lineage.writer.rules import Rules
-from airflow_ctrip_lineage.writer.schemas.catalog import Catalog, CatalogView
+from airflow_ctrip_lineage.writer.schemas.catalog import Catalog
 
 # Taken for the partition columns of a metastore table of which nothing at all is known.
 _USUAL_PARTITION_COLUMNS = frozenset({"dt", "ds", "pt", "hr"})
@@ -58,12 +56,11 @@ class Needs(NamedTuple):
 def needs_of(
     store: Store, rules: Rules, job: str, codes: Sequence[Code], logical_date: int | None
 ) -> Needs:
-    view, near = _Schemas(Catalog(store)), logical_date or moments.now()
-    effects = [_effects(code, rules, view) for code in codes]
-    if view.guess_partitions(store, effects):
-        with_partitions = [_effects(code, rules, view) for code in codes]
-    else:
-        with_partitions = effects
+    view, near = GuessingCatalog(Catalog(store), rules.mapping), logical_date or moments.now()
+    reports = list(map(_as_report, codes))
+    effects = list(map(view.effects, reports))
+    _guess_keys(view, store, effects)
+    with_partitions = list(map(view.effects, reports)) if view.guesses else effects
     read = {use.table for one in effects for use in one.reads}
     reads = _merged(
         [use for one in with_partitions for use in one.reads if use.table in read], near
@@ -83,35 +80,17 @@ def needs_of(
     return Needs(lasting, list(writes.values()), note)
 
 
-class _Schemas(CatalogView):
-    """The analyzer bounds only columns that it knows for partitions, and many sites keep no DDL."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        super().__init__(catalog)
-        self._guessed: dict[str, TableSchema] = {}
-
-    def schema(self, table: str) -> TableSchema | None:
-        return self._guessed.get(table) or super().schema(table)
-
-    def guess_partitions(self, store: Store, effects: Sequence[Effects]) -> bool:
-        used: dict[str, set[str]] = {}
-        for use in (use for one in effects for use in one.reads if not use.partitions):
-            used.setdefault(use.table, set()).update(use.columns)
-        writes = History(store, (), used).writes
-        for table, columns in used.items():
-            known = self.schema(table)
-            keys = {
-                b.column for write in writes[table] for bounds in write.partitions for b in bounds
-            }
-            if not keys and "://" not in table and (known is None or _is_view(store, table)):
-                keys = set(_USUAL_PARTITION_COLUMNS)
-            fields = known.fields if known else tuple(map(Field, sorted(columns)))
-            if not (known and known.partitions) and keys & columns:
-                self._guessed[table] = TableSchema(
-                    tuple(field for field in fields if field.name not in keys),
-                    tuple(field for field in fields if field.name in keys),
-                )
-        return bool(self._guessed)
+def _guess_keys(view: GuessingCatalog, store: Store, effects: Sequence[Effects]) -> None:
+    used: dict[str, set[str]] = {}
+    for use in (use for one in effects for use in one.reads if not use.partitions):
+        used.setdefault(use.table, set()).update(use.columns)
+    writes = History(store, (), used).writes
+    for table, columns in used.items():
+        keys = keys_of(bounds for write in writes[table] for bounds in write.partitions)
+        if not keys and "://" not in table and (not view.schema(table) or _is_view(store, table)):
+            keys = _USUAL_PARTITION_COLUMNS
+        if named := keys & columns:
+            view.guess_keys(table, named, columns)
 
 
 def _is_view(store: Store, table: str) -> bool:
@@ -120,16 +99,16 @@ def _is_view(store: Store, table: str) -> bool:
     )
 
 
-def _effects(code: Code, rules: Rules, view: CatalogView) -> Effects:
-    report = Report(
+def _as_report(code: Code) -> Report:
+    return Report(
         "",
         moments.now(),
         origin=Origin.LISTENER,
         state=State.SUCCESS,
+        host=code.host,
         scripts=code.scripts,
         inputs=code.inlets,
     )
-    return interpret(report, Naming(rules.mapping, code.host), Identity(view), view)
 
 
 def _merged(uses: Sequence[Read | Written | Access], near: int) -> dict[str, Need]:

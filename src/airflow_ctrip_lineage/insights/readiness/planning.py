@@ -19,6 +19,7 @@ from airflow_ctrip_lineage.model.lineage import Kind, Node, PartitionSet
 from airflow_ctrip_lineage.model.moments import DAY
 from airflow_ctrip_lineage.model.names import fits_any
 from airflow_ctrip_lineage.store.protocol import Store
+from airflow_ctrip_lineage.writer.names.mapping import NameMapping
 
 
 class Policy(NamedTuple):
@@ -52,7 +53,11 @@ def consumer_run(
 
 
 def recommendations(
-    store: Store, structure: Mapping[str, Any], needs: Mapping[str, Needs], run: ConsumerRun
+    store: Store,
+    mapping: NameMapping,
+    structure: Mapping[str, Any],
+    needs: Mapping[str, Needs],
+    run: ConsumerRun,
 ) -> list[dependencies.Finding]:
     """``needs`` go by task id."""
     date = run.logical_date or run.due
@@ -60,13 +65,14 @@ def recommendations(
         finding
         for task_id, own in needs.items()
         for finding in dependencies.task_findings(
-            store, structure, task_id, _uses(own.reads, date), _uses(own.writes, date)
+            store, mapping, structure, task_id, _uses(own.reads, date), _uses(own.writes, date)
         )
     ]
 
 
 def plan(
     store: Store,
+    mapping: NameMapping,
     position: Position,
     needs: Mapping[str, Needs],
     run: ConsumerRun,
@@ -74,7 +80,7 @@ def plan(
     verdict: Verdict,
 ) -> InputWatch:
     tables = {need.table for own in needs.values() for need in own.reads}
-    warehouse = load_warehouse(store, tables, {run.dag_id}).replacing([position.structure])
+    warehouse = load_warehouse(store, mapping, tables, {run.dag_id}).replacing([position.structure])
     planner = _Planner(warehouse, position, run, policy, verdict)
     inputs = [
         one

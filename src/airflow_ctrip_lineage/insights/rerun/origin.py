@@ -5,6 +5,7 @@ from __future__ import annotations
 from airflow_ctrip_lineage.insights.partitions.sets import (
     Partitions,
     is_definite,
+    keys_of,
     overlap,
     start_of,
 )
@@ -56,14 +57,14 @@ def _of_the_whole(table: TableHistory, damage: Damage) -> tuple[list[Damage], li
 def _check_keys(history: History, table: str, partitions: Partitions) -> None:
     """A key that nothing knows would match every run."""
     accesses = history.tables[table].accesses
-    keys = {bound.column for access in accesses for bounds in access.partitions for bound in bounds}
+    keys = keys_of(bounds for access in accesses for bounds in access.partitions)
     schema = CatalogView(Catalog(history.store)).schema(table)
     if schema:
-        keys.update(field.name for field in schema.partitions)
+        keys |= {field.name for field in schema.partitions}
     columns = (
         {f.name for f in schema.fields} if schema else {c for a in accesses for c in a.columns}
     )
-    for key in sorted({bound.column for bounds in partitions for bound in bounds} - keys - columns):
+    for key in sorted(keys_of(partitions) - keys - columns):
         if keys or schema:
             known = f"its keys are {', '.join(sorted(keys))}" if keys else "it has no partitions"
             raise UnknownPartitionError(f"{table} has no partition key or column {key}; {known}")

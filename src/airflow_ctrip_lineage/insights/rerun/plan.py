@@ -43,7 +43,7 @@ def rerun_plan(
     spreading.follow(roots)
     needed = with_restoring_runs(still_needed(spreading.hits), history)
     dag_ids = sorted({hit.task.dag_id for hit in needed.values() if hit.task})
-    warehouse = load_warehouse(store, dag_ids=dag_ids)
+    warehouse = load_warehouse(store, mapping, dag_ids=dag_ids)
     order = in_order(needed, history, Waits(warehouse).waits_for)
 
     wording = _Wording(history, warehouse, airflow)

@@ -12,19 +12,17 @@ from dataclasses import replace
 
 from airflow_ctrip_lineage.extract.sql.dialects import rules_of
 from airflow_ctrip_lineage.extract.sql.text.splitting import Splitter
-from airflow_ctrip_lineage.insights.partitions.sets import Partitions
+from airflow_ctrip_lineage.insights.partitions.guessing import GuessingCatalog, partitions_of
+from airflow_ctrip_lineage.insights.partitions.sets import Partitions, keys_of
 from airflow_ctrip_lineage.insights.rerun.damage import Damage
 from airflow_ctrip_lineage.insights.rerun.history import History
 from airflow_ctrip_lineage.model.report import Report
 from airflow_ctrip_lineage.model.schema import Field, TableSchema
 from airflow_ctrip_lineage.store import shelves
-from airflow_ctrip_lineage.writer.names.identity import Identity
 from airflow_ctrip_lineage.writer.names.mapping import NameMapping
-from airflow_ctrip_lineage.writer.names.naming import Naming
-from airflow_ctrip_lineage.writer.resolving.effects import Effects, Read, Written
-from airflow_ctrip_lineage.writer.resolving.interpretation import interpret
+from airflow_ctrip_lineage.writer.resolving.effects import Effects
 from airflow_ctrip_lineage.writer.resolving.merging import merge_reports
-from airflow_ctrip_lineage.writer.schemas.catalog import Catalog, CatalogView
+from airflow_ctrip_lineage.writer.schemas.catalog import Catalog
 from airflow_ctrip_lineage.writer.schemas.catalog_rules import Viewer
 
 _CREATE_VIEW = re.compile(r"(?is)create\s[^(]{0,200}?\bview\s+(?:if\s+not\s+exists\s+)?([^\s(]+)")
@@ -50,24 +48,23 @@ class Rereader:
         effects = self._again(run_id, damage)
         if damage.beneath and any(read.table in _views_of(damage) for read in effects.reads):
             return ()  # a view could not be expanded
-        return _partitions([read for read in effects.reads if read.table == damage.stored_in])
+        return partitions_of(read for read in effects.reads if read.table == damage.stored_in)
 
     def written(self, run_id: str, damage: Damage, table: str) -> Partitions:
-        return _partitions([w for w in self._again(run_id, damage).writes if w.table == table])
+        return partitions_of(w for w in self._again(run_id, damage).writes if w.table == table)
 
     def _again(self, run_id: str, damage: Damage) -> Effects:
-        keys = frozenset(bound.column for bounds in damage.partitions for bound in bounds)
+        keys = keys_of(damage.partitions)
         topic = (run_id, damage.table, damage.beneath, keys)
         if topic not in self._effects:
             self.load([run_id])
             self._effects[topic] = Effects()
             if (report := self._reports[run_id]) and report.scripts:
-                view = _FullerCatalog(self._catalog, Viewer(report.time, run_id))
+                view = _FullerCatalog(self._catalog, self._mapping, Viewer(report.time, run_id))
                 view.keys = keys
                 view.definitions = {name: self._definition(name) for name in _views_of(damage)}
                 view.used_columns = {damage.stored_in: self._used_columns(damage.stored_in)}
-                naming = Naming(self._mapping, report.host)
-                self._effects[topic] = interpret(report, naming, Identity(view), view)
+                self._effects[topic] = view.effects(report)
         return self._effects[topic]
 
     def _used_columns(self, table: str) -> set[str]:
@@ -85,7 +82,9 @@ class Rereader:
         return self._views[view]
 
 
-class _FullerCatalog(CatalogView):
+class _FullerCatalog(GuessingCatalog):
+    """Any table may turn out to be behind a view or written, so the keys apply to them all."""
+
     keys: Collection[str]
     definitions: dict[str, str | None]
     used_columns: dict[str, set[str]]
@@ -121,8 +120,3 @@ def _statement_that_creates(view: str, report: Report) -> str | None:
             if written and re.search(rf"(?:^|[./]){re.escape(written)}$", view):
                 found.append(piece.text)
     return found[0] if len(found) == 1 else None
-
-
-def _partitions(uses: list[Read] | list[Written]) -> Partitions:
-    every = [use.partitions for use in uses]
-    return tuple(bounds for partitions in every for bounds in partitions) if all(every) else ()

@@ -26,7 +26,7 @@ TABLES_PER_BATCH = 200
 
 
 @dataclass(slots=True)
-class TableHistory:
+class TableTimeline:
     facts: list[TableFact]
     """Without those of scans."""
     feeds: list[Feed] = field(default_factory=list)
@@ -49,9 +49,9 @@ class Timeline:
         # The few runs that outlast pruning would look like loads with long gaps between them.
         complete = shelves.upkeep_of(store).runs_since
         self._start = max(complete, (now if since is None else since) - HISTORY)
-        self._tables: dict[str, TableHistory] = {}
+        self._tables: dict[str, TableTimeline] = {}
 
-    def __getitem__(self, table: str) -> TableHistory:
+    def __getitem__(self, table: str) -> TableTimeline:
         self.load([table])
         return self._tables[table]
 
@@ -91,7 +91,7 @@ class Timeline:
         ran = {t: [fact for fact in stored[t] if fact.origin is not Origin.SCAN] for t in tables}
         removals = alterations.removals(self.store, ran, self.now)
         for table in tables:
-            history = self._tables[table] = TableHistory(ran[table], removal=removals.get(table))
+            history = self._tables[table] = TableTimeline(ran[table], removal=removals.get(table))
             views = [fact.write.view for fact in stored[table] or newest[table] if fact.write]
             history.is_view = bool(views and views[-1])
             history.feeds = [] if history.is_view else feeds[table]
@@ -101,13 +101,13 @@ class Timeline:
             if edge.kind is Kind.TABLE and edge.source != edge.target:
                 self._tables[edge.target.table].inputs.append(edge)
 
-    def _habits(self, history: TableHistory) -> Iterator[Habits]:
+    def _habits(self, history: TableTimeline) -> Iterator[Habits]:
         for feed in history.feeds:
             if rhythm := find_rhythm(feed, self.zone, self.now):
                 excused = excused_times(feed, history.feeds, history.removal is not None)
                 yield Habits(feed, rhythm, self.now, excused)
 
-    def _failures(self, history: TableHistory, since: int) -> Iterator[Anomaly]:
+    def _failures(self, history: TableTimeline, since: int) -> Iterator[Anomaly]:
         for feed in history.feeds:
             for run, time in feed.failures:
                 later = (ready for ready in history.ready_times if ready > time)

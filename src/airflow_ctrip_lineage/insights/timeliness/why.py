@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from airflow_ctrip_lineage.insights.timeliness.timeline import TableHistory, Timeline
+from airflow_ctrip_lineage.insights.timeliness.timeline import TableTimeline, Timeline
 from airflow_ctrip_lineage.model.anomalies import ANOMALY_KINDS, Anomaly
 from airflow_ctrip_lineage.model.moments import DAY, format_moment
 from airflow_ctrip_lineage.store.protocol import Store
@@ -108,7 +108,7 @@ def explain(store: Store, zone: str, table: str, now: int, since: int | None = N
     return Explanation(table, since, last_ready, cause, chain, others, len(seen), unjudged)
 
 
-def _last_cycle(history: TableHistory, now: int) -> int:
+def _last_cycle(history: TableTimeline, now: int) -> int:
     """Just after the load before the last. A table that is overdue has only its last behind it."""
     times = history.ready_times
     if not times:
@@ -125,7 +125,7 @@ def _last_cycle(history: TableHistory, now: int) -> int:
 
 
 def _inputs(
-    history: TableHistory, visit: _Visit, own: Sequence[Anomaly], hits: Sequence[Anomaly]
+    history: TableTimeline, visit: _Visit, own: Sequence[Anomaly], hits: Sequence[Anomaly]
 ) -> Iterator[_Visit]:
     writes = [load.written for feed in history.feeds for load in feed.loads]
     since, until = visit.since, visit.until
@@ -139,7 +139,7 @@ def _inputs(
         yield _Visit((edge.source.table, *visit.path), since, until, symptoms)
 
 
-def _ruled_out(history: TableHistory) -> frozenset[str]:
+def _ruled_out(history: TableTimeline) -> frozenset[str]:
     """A table that came on time passed on no delay, and one of its usual size no loss of rows."""
     timed = _DELAYS if any(habits.judges_time for habits in history.habits) else frozenset()
     return timed | {"rows"} if any(habits.judges_rows for habits in history.habits) else timed

@@ -1,5 +1,6 @@
 """DAGs and their tasks."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import Query
@@ -81,4 +82,5 @@ async def list_findings(
         found = [one for one in found if not dag or surveys.concerns(one, dag, task)]
         return window.answer(surveys.shown_findings(reading.jobs, window.of(found)), len(found))
 
-    return await ask.kept("findings", surveys.findings, refresh, show)
+    site = await ask(lambda r: {"mapping": r.mapping})
+    return await ask.kept("findings", partial(surveys.findings, site["mapping"]), refresh, show)
