@@ -35,6 +35,8 @@ from benchmarks.scale.writing import check_edges
 # Timing the same traces on two copies of one store differs by some percent.
 MOST_SLOWDOWN = 1.1
 MOST_COST_GROWTH = 1.5
+# The same number of records takes a little more room as their pages are split and refilled.
+MOST_SIZE_GROWTH = 0.05
 _TRACED_COLUMNS, _ROUNDS_OF_TRACES = 100, 7
 
 
@@ -42,6 +44,7 @@ class _Day(NamedTuple):
     writing: Cost
     pruning: Cost
     edges: int
+    records: int
     used_mib: float
 
 
@@ -74,12 +77,13 @@ def _live(store: Store, path: Path, warehouse: Warehouse, day: int, settings: Se
         horizons = Horizons.from_settings(settings, (day + 1) * DAY)
         prune(store, Rules.from_settings(settings), horizons)
     with closing(sqlite3.connect(path)) as connection:
-        edges, used = connection.execute(
+        edges, records, used = connection.execute(
             f"SELECT (SELECT count(*) FROM {tables.edges.name}), "
+            f"(SELECT count(*) FROM {tables.records.name}), "
             "(page_count - freelist_count) * page_size "
             "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         ).fetchone()
-    return _Day(writing, pruning, edges, used / 2**20)
+    return _Day(writing, pruning, edges, records, used / 2**20)
 
 
 def _figures(warehouse: Warehouse, days: list[_Day], retention: int) -> Iterator[Figure]:
@@ -99,12 +103,13 @@ def _figures(warehouse: Warehouse, days: list[_Day], retention: int) -> Iterator
         "  a run in the last days, over the first", late / early, "times", MOST_COST_GROWTH
     )
     for number in dict.fromkeys((1, retention, len(days) - retention, len(days))):
-        yield Figure(f"  size after day {number}", days[number - 1].used_mib, "MiB")
+        day = days[number - 1]
+        yield Figure(f"  size after day {number}", day.used_mib, f"MiB ({day.records:,} records)")
     filling = (days[retention].used_mib - days[0].used_mib) / retention
     full = (days[-1].used_mib - days[-retention - 1].used_mib) / retention
     yield Figure("  a day's growth before retention, for each run", filling * 1024 / runs, "KiB")
-    # Pruning keeps one run of a job for each retention period, to show since when its edges hold.
-    yield Figure("  a day's growth at retention, over that", full / filling, "times", 1 / retention)
+    name = "  a day's growth at retention, over that"
+    yield Figure(name, full / filling, "times", MOST_SIZE_GROWTH)
 
 
 def _slowdown(warehouse: Warehouse, *stores: tuple[Store, int]) -> float:

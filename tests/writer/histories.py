@@ -94,7 +94,11 @@ def answers(warehouse, today, retention=RETENTION):
     catalog, since = CatalogView(Catalog(store)), day(today - retention)
     active = {run.job for _, run in shelves.RUNS.items(store) if run.time >= since}
     return {
-        "edges": {edge for edge in edges if edge.ended > max(since, edge.opened)},
+        "edges": {
+            edge._replace(opened=opened)
+            for edge in edges
+            if edge.ended > (opened := max(since, edge.opened))
+        },
         "data": {(e.source, e.target, e.job, e.kind) for e in edges if e.holds_data},
         "schemas": {table: catalog.schema(table) for table in tables if catalog.schema(table)},
         "problems": [(job, problem) for job, problem in warehouse.problems() if job in active],

@@ -135,6 +135,24 @@ def test_with_unchanged_reruns_the_store_stops_growing(tmp_path):
     assert sizes[-3] == sizes[-2] == sizes[-1]
 
 
+@pytest.mark.parametrize("history", [1, 4])
+def test_no_run_is_kept_for_each_retention_period_that_has_passed(tmp_path, history):
+    output = dataset("dw.tmp", columns={"a": ["dw.s.x"]})
+    sizes, openings = [], set()
+    with on_sqlite(tmp_path / "lineage.db", retention_days="4", adhoc_ttl_days="2") as warehouse:
+        for today in range(1, 25):
+            query = engine("query", today, ["dw.s"], [output], adhoc=True)
+            warehouse.feed(task("load", today, LOAD), query)
+            pruned(warehouse, today, history=history, retention=4)
+            sizes.append(warehouse.store.count("run"))
+            openings.add(min(edge.opened for edge in warehouse.store.history("dw.t")))
+            assert warehouse.columns("dw.t", at=max(1, today - 4)) == ["x <- dw.s.x"]
+            assert warehouse.columns("dw.tmp", at=max(1, today - 4)) == ["a <- dw.s.x"]
+    assert max(sizes[12:]) <= max(sizes[:12])
+    # The edges are written anew once in a retention period, and not every night.
+    assert len(openings) <= 24 // 4
+
+
 def test_ended_edges_their_runs_and_their_tables_go(store):
     warehouse = Warehouse(store, retention_days="4", adhoc_ttl_days="1")
     output = dataset("dw.tmp", columns={"a": ["dw.s.x"]})

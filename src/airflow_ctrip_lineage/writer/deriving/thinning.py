@@ -13,6 +13,8 @@ from airflow_ctrip_lineage.model.graph import FOREVER, Edge
 from airflow_ctrip_lineage.model.report import Origin
 from airflow_ctrip_lineage.writer.deriving.timeline import Answers, Replay, latest_lineages
 
+_OPENED = Edge._fields.index("opened")
+
 
 def run_names(fact: TableFact) -> set[str]:
     """Facts that have one of these in common may be parts of one run."""
@@ -20,13 +22,26 @@ def run_names(fact: TableFact) -> set[str]:
 
 
 def readable_since(edges: Mapping[str, Sequence[Edge]], since: int) -> set[Edge]:
-    """The edges that are visible at some time from ``since`` on, and those that hold data."""
+    """The edges that are visible at some time from ``since`` on, and those that hold data.
+
+    Earlier times count as ``since``. To prove an edge's first day for ever would take one more run
+    for every period after which it expires.
+    """
     return {
-        edge if edge.ended >= since else edge._replace(opened=since, closed=since, expires=since)
+        edge if edge.opened >= since else _cut_off(edge, since)
         for found in edges.values()
         for edge in found
         if edge.ended >= since or edge.holds_data
     }
+
+
+def _cut_off(edge: Edge, since: int) -> Edge:
+    ends = (edge.closed, edge.expires) if edge.ended >= since else (since, since)
+    return Edge(*edge[:_OPENED], since, *ends, edge.holds_data)
+
+
+def _is_shown(edge: Edge, since: int) -> bool:
+    return edge.opened < edge.ended and edge.ended >= since
 
 
 class Thinning:
@@ -46,7 +61,9 @@ class Thinning:
         self._later = list(later) if self._incomplete else []
         self._latest = latest_lineages(self._old)
         whole = self._replay(self._old)
-        self._edges, self._state = readable_since(whole.edges(), since), whole.state()
+        edges = whole.edges()
+        self._edges, self._state = readable_since(edges, since), whole.state()
+        self._shown = [e for found in edges.values() for e in found if _is_shown(e, since)]
         self._feeding = whole.feeding_runs()
 
     def needless(self, candidates: Collection[str], trials: int) -> set[str]:
@@ -65,15 +82,15 @@ class Thinning:
         return found
 
     def _plainly_needed(self, candidates: Collection[str]) -> set[str]:
-        shown = [edge for edge in self._edges if edge.opened < edge.ended]
-        moments = {time for edge in shown for time in (edge.opened, edge.closed)}
-        expiries = {edge.expires for edge in shown} - {FOREVER}
+        """An edge's first run stays until it lapses, or each pruning would change the edge."""
+        moments = {time for edge in self._shown for time in (edge.opened, edge.closed)}
+        expiries = {edge.expires for edge in self._shown} - {FOREVER}
         needed = self._incomplete | self._feeding
         needed.update(
             fact.run_id
             for fact in self._old
             if fact.run_id not in candidates
-            or fact.time in moments
+            or (fact.time in moments and not (fact.write and fact.write.expires < self._since))
             or (fact.write and fact.write.expires in expiries)
         )
         kept = latest_lineages(fact for fact in self._old if fact.run_id in needed)
