@@ -95,6 +95,12 @@ class TestRecords:
         assert list(store.shelved("shelf")) == wanted
         assert store.records("shelf", [r.key.subject for r in wanted]) == wanted
 
+    def test_long_records_of_a_shelf_come_whole_and_in_their_place(self, store):
+        bodies = ["1", "订" * 70_000, "2", "x" * 70_000]
+        wanted = [record("s", n, "id", body=body) for n, body in enumerate(bodies)]
+        store.apply(Changes(put=wanted))
+        assert list(store.shelved("shelf")) == wanted
+
     def test_a_shelf_is_searched_by_subject(self, store):
         subjects = ["dw.load_all", "dw.load", "LOAD", "LOAD2", "ods.load", "dw.x", "100%"]
         store.apply(Changes(put=[*map(record, subjects), record("load", shelf="other")]))
@@ -178,7 +184,9 @@ class TestEdges:
 
     def test_hops_and_links_are_those_of_the_visible_edges(self, store):
         put_edges(store, edge(A, B, expires=5000), edge(B, C, closed=20), edge(C, A, expires=30))
-        assert store.hops([A, B, C], NOW) == [Hop(A, B, Kind.IDENTITY, Evidence.RUN, 5000)]
+        assert store.hops([A, B, C], NOW) == [
+            Hop(A, B, Label.WRITE, Kind.IDENTITY, Evidence.RUN, 5000)
+        ]
         nodes = [A, B, C, Node("db.a"), Node("db.unknown")]
         assert (store.linked(nodes, DOWN, NOW), store.linked(nodes, UP, NOW)) == ({A}, {B})
         assert store.linked(nodes, UP, When.as_of(25)) == {A, B}

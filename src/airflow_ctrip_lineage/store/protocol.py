@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from airflow_ctrip_lineage.model.graph import FOREVER, Direction, Edge, Evidence, When
+from airflow_ctrip_lineage.model.graph import FOREVER, Direction, Edge, Evidence, Label, When
 from airflow_ctrip_lineage.model.lineage import Kind, Node
 
 
@@ -42,9 +42,14 @@ class Record(NamedTuple):
 class Hop(NamedTuple):
     source: Node
     target: Node
+    label: Label
     kind: Kind
     evidence: Evidence
     expires: int
+
+    @classmethod
+    def along(cls, edge: Edge) -> Hop:
+        return cls(edge.source, edge.target, edge.label, edge.kind, edge.evidence, edge.expires)
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from airflow_ctrip_lineage.model.batches import batched
 from airflow_ctrip_lineage.model.facts import Upkeep
 from airflow_ctrip_lineage.model.graph import FOREVER
 from airflow_ctrip_lineage.store import shelves
@@ -59,6 +60,5 @@ def removal(store: Store, upkeep: Upkeep) -> Changes:
 
 
 def reports_of(store: Store, run_ids: Sequence[str], until: int = FOREVER) -> Iterator[Record]:
-    for start in range(0, len(run_ids), _RUNS_TO_READ_AT_ONCE):
-        some = run_ids[start : start + _RUNS_TO_READ_AT_ONCE]
+    for some in batched(run_ids, _RUNS_TO_READ_AT_ONCE):
         yield from store.records(shelves.REPORTS.name, some, until=until)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
+from itertools import takewhile
 from typing import NamedTuple
 
 from airflow_ctrip_lineage.insights.dependencies.reach import inverted, spread
@@ -98,8 +99,10 @@ class Flows:
         frontier = list(targets)
         tables = {vertex.node.table for vertex in frontier}
         while frontier and len(arcs) + len(frontier) <= most_vertices:
-            inputs = {vertex: [*self._inputs(vertex)] for vertex in frontier}
-            tables.update(one[0].table for found in inputs.values() for one in found)
+            inputs = {}
+            for vertex in takewhile(lambda _: len(tables) <= most_tables, frontier):
+                inputs[vertex] = [*self._inputs(vertex)]
+                tables.update(one[0].table for one in inputs[vertex])
             if len(tables) > most_tables:
                 break
             frontier = self._add_level(inputs, arcs, None)

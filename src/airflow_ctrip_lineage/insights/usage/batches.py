@@ -6,8 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import translate
-from itertools import islice
 
+from airflow_ctrip_lineage.model.batches import batched
 from airflow_ctrip_lineage.model.graph import Direction, Edge, When
 from airflow_ctrip_lineage.model.lineage import Node
 from airflow_ctrip_lineage.model.moments import format_moment
@@ -19,9 +19,7 @@ _EVERY_TABLE = 2**31 - 1
 
 
 def in_batches(names: Iterable[str]) -> Iterator[list[str]]:
-    remaining = iter(sorted(names))
-    while batch := list(islice(remaining, TABLES_PER_READ)):
-        yield batch
+    return batched(sorted(names), TABLES_PER_READ)
 
 
 def every_table(store: Store) -> list[str]:

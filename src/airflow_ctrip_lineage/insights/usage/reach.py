@@ -49,7 +49,7 @@ class Downstream:
     def _follow(self, hops: Iterable[Hop]) -> Iterator[Node]:
         """Yields the new targets that may lead further."""
         numbers, targets = self._numbers, self._targets
-        for source, target, kind, evidence, expires in hops:
+        for source, target, _, kind, evidence, expires in hops:
             if to_report := is_report(target.table):
                 target = Node(target.table)
             elif kind is Kind.INDIRECT:

@@ -99,7 +99,7 @@ class JanusGraphStore:
 
     def hops(self, nodes: Collection[Node], when: When) -> list[Hop]:
         edges = self.edges(nodes, Direction.DOWNSTREAM, when)
-        return [Hop(e.source, e.target, e.kind, e.evidence, e.expires) for e in edges]
+        return list(map(Hop.along, edges))
 
     def linked(self, nodes: Collection[Node], direction: Direction, when: When) -> set[Node]:
         edges = self.edges(nodes, direction, when)

@@ -28,6 +28,8 @@ WRITING_PRAGMAS = (
     # In KiB. With the default of 2 MiB, a batch logs the same pages again and again.
     "cache_size = -65536",
 )
+# A hub's edges lie on thousands of pages, and one answer comes back to them.
+_READING_CACHE = "cache_size = -32768"
 _POLL_SECONDS = 0.05
 
 
@@ -109,9 +111,11 @@ class Sqlite(Database):
             future=True,
             hide_parameters=True,
             poolclass=sa.pool.QueuePool,
+            pool_use_lifo=True,  # each connection has a cache of its own
             # Left to itself, the driver runs DDL outside the transaction.
             connect_args={"isolation_level": None, "timeout": 60, "check_same_thread": False},
         )
+        sa.event.listen(self.engine, "connect", _enlarge_cache)
 
     @contextmanager
     def lock(self, purpose: str, wait_seconds: float) -> Iterator[None]:
@@ -167,6 +171,10 @@ class Sqlite(Database):
     def prepare(self) -> None:
         with self.reading() as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+
+
+def _enlarge_cache(connection: sqlite3.Connection, _: object) -> None:
+    connection.execute(f"PRAGMA {_READING_CACHE}")
 
 
 class Postgres(Database):

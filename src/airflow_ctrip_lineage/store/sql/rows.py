@@ -56,8 +56,8 @@ def edges_from_rows(rows: Iterable[Sequence[Any]]) -> list[Edge]:
 def hops_from_rows(rows: Iterable[Sequence[Any]]) -> list[Hop]:
     node = _Nodes()
     return [
-        _new(Hop, (node[source], node[target], _KINDS[kind], _EVIDENCE[evidence], expires))
-        for source, target, kind, evidence, expires in rows
+        _new(Hop, (node[source], node[target], _LABELS[label], _KINDS[kind], _EVIDENCE[by], end))
+        for source, target, label, kind, by, end in rows
     ]
 
 

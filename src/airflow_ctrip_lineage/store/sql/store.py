@@ -23,10 +23,15 @@ from airflow_ctrip_lineage.store.sql.tables import node_from_key, node_key, tabl
 from airflow_ctrip_lineage.store.sql.upgrade import refuse_if_migrated, upgrade
 from airflow_ctrip_lineage.store.sql.writes import write_changes
 
-_PAGE_SIZE = 500
+_PAGE_SIZE, _LONGEST_BODY_IN_A_PAGE = 500, 65_536
 
 _RECORD, _NODE, _EDGE = tables.records.name, tables.nodes.name, tables.edges.name
 _SHELF = f"SELECT shelf, subject, time, id, body FROM {_RECORD} WHERE shelf = ?"
+_ONE = f"{_SHELF} AND subject = ? AND time = ? AND id = ?"
+_SHORT_BODIES = (
+    f"SELECT shelf, subject, time, id, CASE WHEN length(body) > {_LONGEST_BODY_IN_A_PAGE} "
+    f"THEN '' ELSE body END FROM {_RECORD} WHERE shelf = ?"
+)
 _NEWEST = f"{_SHELF} AND subject = ? ORDER BY time DESC, id DESC LIMIT ?"
 _EDGES = f"SELECT {', '.join(Edge._fields)} FROM {_EDGE}"
 _HOPS = f"SELECT {', '.join(Hop._fields)} FROM {_EDGE}"
@@ -74,10 +79,14 @@ class SqlStore:
 
     def shelved(self, shelf: str) -> Iterator[Record]:
         order = f"ORDER BY subject, time, id LIMIT {_PAGE_SIZE}"
-        later = f"{_SHELF} AND (subject, time, id) > (?, ?, ?) {order}"
-        rows = self._database.rows(f"{_SHELF} {order}", [shelf])
+        later = f"{_SHORT_BODIES} AND (subject, time, id) > (?, ?, ?) {order}"
+        rows = self._database.rows(f"{_SHORT_BODIES} {order}", [shelf])
         while rows:
-            yield from records_from_rows(rows)
+            for record in records_from_rows(rows):
+                if record.body:
+                    yield record
+                else:  # A page of events of 32 MiB would not fit in memory.
+                    yield from records_from_rows(self._database.rows(_ONE, record.key))
             rows = self._database.rows(later, rows[-1][:4]) if len(rows) == _PAGE_SIZE else []
 
     def count(self, shelf: str) -> int:
