@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from airflow_ctrip_lineage.insights.names import search_jobs
 from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.janusgraph import pages
+from airflow_ctrip_lineage.store.janusgraph.vertices import id_prefix
 from airflow_ctrip_lineage.store.opening import open_store
 from airflow_ctrip_lineage.store.protocol import Changes, StoreError
 from airflow_ctrip_lineage.store.sql.databases import Postgres
@@ -18,7 +19,8 @@ from airflow_ctrip_lineage.store.sql.tables import REVISION, VERSION_TABLE
 from airflow_ctrip_lineage.store.sql.upgrade import upgrade
 from airflow_ctrip_lineage.transport.spool import Spool
 from airflow_ctrip_lineage.writer import rules, writer
-from tests.adoption.stored.freeze import FOLDER, OF_THIS_VERSION, freeze, stopped_clock
+from tests.adoption.stored.freeze import FOLDER, OF_THIS_VERSION, at_its_time, freeze
+from tests.adoption.stored.graph import GRAPHS, OF_THIS_FORMAT, header_of, restore_graph
 from tests.stores import sql_only
 from tests.warehouse import Warehouse, task
 
@@ -30,7 +32,7 @@ LOAD = task("load", 1, "INSERT INTO t SELECT a FROM s")
 
 @pytest.fixture(params=KEPT, ids=lambda folder: folder.name)
 def kept(request):
-    with stopped_clock(json.loads((request.param / "answers.json").read_bytes())["now"]):
+    with at_its_time(request.param):
         yield request.param
 
 
@@ -89,6 +91,7 @@ def assert_whole_and_usable(kept, cli, home, url):
 
 def test_this_version_is_kept():
     assert OF_THIS_VERSION in KEPT, "run `python -m tests.adoption.stored.freeze`"
+    assert OF_THIS_FORMAT.exists(), "run `python -m tests.adoption.stored.graph`"
     with pytest.raises(FileExistsError):
         freeze(OF_THIS_VERSION)
 
@@ -114,6 +117,18 @@ def test_a_kept_store(kept, url, cli, home, doctor):
 def test_a_kept_export(kept, url, cli, home):
     assert cli("import", kept / "export.jsonl").code == 0
     assert_whole_and_usable(kept, cli, home, url)
+
+
+@pytest.mark.servers
+@pytest.mark.once
+@pytest.mark.parametrize("file", sorted(GRAPHS.glob("*.jsonl")), ids=lambda file: file.stem)
+def test_a_kept_graph(file, new_graph_namespace, cli, home, monkeypatch):
+    header = header_of(file)
+    assert id_prefix(header["namespace"]) == header["prefix"]
+    monkeypatch.setenv(STORE, url := new_graph_namespace())
+    restore_graph(file, url)
+    with at_its_time(kept := FOLDER / header["answers"]):
+        assert_whole_and_usable(kept, cli, home, url)
 
 
 class TestFromANewerVersion:

@@ -33,6 +33,10 @@ def stopped_clock(moment):
     return patch("time.time_ns", lambda: moment * 1000)
 
 
+def at_its_time(kept):
+    return stopped_clock(json.loads((kept / "answers.json").read_bytes())["now"])
+
+
 def run(*arguments):
     with redirect_stdout(io.StringIO()) as output:
         assert main([*map(str, arguments), "--format", "json"]) in (0, 1), arguments
