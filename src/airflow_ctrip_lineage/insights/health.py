@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from heapq import nlargest
 from itertools import islice
 from typing import Any
@@ -39,18 +39,20 @@ def forwarding_failures(store: Store) -> list[str]:
     return outbox.last_failure(store)
 
 
-def dead_letters(store: Store) -> list[dict[str, Any]]:
-    letters = (letter for _, letter in shelves.DEAD_LETTERS.items(store))
+def dead_letters(store: Store, longest_event: int | None = None) -> list[dict[str, Any]]:
+    letters = _cut_letters(store, longest_event)
     return [_letter_dict(letter) for letter in sorted(letters, key=lambda letter: letter.time)]
 
 
 def newest_dead_letters(store: Store, count: int, longest_event: int) -> list[dict[str, Any]]:
-    """Each event is cut as it is read, since the whole ones may not fit in memory together."""
-    letters = (
-        replace(letter, event=letter.event[:longest_event])
-        for _, letter in shelves.DEAD_LETTERS.items(store)
-    )
+    letters = _cut_letters(store, longest_event)
     return list(map(_letter_dict, nlargest(count, letters, lambda one: (one.time, one.id))))
+
+
+def _cut_letters(store: Store, longest_event: int | None) -> Iterator[DeadLetter]:
+    """Each event is cut as it is read, since the whole ones may not fit in memory together."""
+    for _, letter in shelves.DEAD_LETTERS.items(store):
+        yield replace(letter, event=letter.event[:longest_event])
 
 
 def _letter_dict(letter: DeadLetter) -> dict[str, Any]:
