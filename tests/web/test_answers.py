@@ -1,16 +1,23 @@
 """What each route says of the sample."""
 
+import tracemalloc
 from typing import get_args
 
 import pytest
 
 from airflow_ctrip_lineage.insights.browsing.nodes import is_temporary
+from airflow_ctrip_lineage.insights.health import newest_dead_letters
+from airflow_ctrip_lineage.insights.timeliness.timing import Usual
 from airflow_ctrip_lineage.model.anomalies import ANOMALY_KINDS
+from airflow_ctrip_lineage.model.facts import DeadLetter
 from airflow_ctrip_lineage.model.findings import FINDING_KINDS
 from airflow_ctrip_lineage.model.graph import Evidence
 from airflow_ctrip_lineage.model.lineage import Kind
 from airflow_ctrip_lineage.model.report import State
+from airflow_ctrip_lineage.store import shelves
+from airflow_ctrip_lineage.store.protocol import Changes
 from airflow_ctrip_lineage.web import shapes
+from airflow_ctrip_lineage.web.routes.tables import Habits
 from airflow_ctrip_lineage.web.routes.tasks import FindingKind
 from tests.warehouse import engine, scanned, task
 from tests.web import sample
@@ -176,6 +183,8 @@ class TestTable:
         assert (names(jobs, "job"), jobs["total"]) == (["reporting.summary", "warehouse.stage"], 4)
         jobs = ask(api, "table/jobs", name="dw.booking", role="producer")
         assert names(jobs, "tables") == [["dw.orders"]]
+        jobs = ask(api, "table/jobs", name="dw.booking", role="consumer", q="TMP warehouse")
+        assert (names(jobs, "job"), jobs["total"]) == (["warehouse.stage"], 1)
 
     @pytest.mark.parametrize("most_runs", [2000, 6], ids=["all", "more reads than are looked at"])
     def test_its_runs_and_partitions(self, api, monkeypatch, most_runs):
@@ -272,6 +281,20 @@ def test_dead_letters_are_paged_and_cut(empty):
     assert (page["total"], names(page, "event")) == (3, ["b" * 10_000])
 
 
+def test_long_dead_letters_are_never_in_memory_together(empty):
+    store, size = empty.api.app.state.backend.session().store, 500_000
+    letters = [DeadLetter(f"{n:02}", n, "junk", "spool", "x" * size) for n in range(40)]
+    store.apply(Changes(put=[shelves.DEAD_LETTERS.record(one, one.id) for one in letters]))
+    tracemalloc.start()
+    try:
+        newest = newest_dead_letters(store, 2, 3)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert [(one["id"], one["event"]) for one in newest] == [("39", "xxx"), ("38", "xxx")]
+    assert peak < 20 * size
+
+
 def test_an_unresolved_partition_quotes_no_sql(empty):
     empty.feed(task("a", 1, "INSERT INTO t PARTITION (dt='${private}') SELECT x FROM s"))
     assert names(ask(empty.api, "table/partitions", name="dw.t"), "partition") == ["dt=?"]
@@ -309,3 +332,4 @@ def test_the_description_has_every_value_of_the_model():
     assert get_args(shapes.EdgeKind) == tuple(Kind)
     assert get_args(shapes.RunState) == tuple(State)
     assert get_args(shapes.Edge.model_fields["evidence"].annotation) == tuple(Evidence)
+    assert tuple(Habits.model_fields) == Usual._fields

@@ -6,9 +6,9 @@ from typing import Literal
 
 from airflow_ctrip_lineage.insights.browsing.jobs import Jobs
 from airflow_ctrip_lineage.insights.browsing.nodes import is_temporary, last_writes, node_dict
-from airflow_ctrip_lineage.insights.browsing.paging import Json, Window
+from airflow_ctrip_lineage.insights.browsing.paging import Json, Window, containing
 from airflow_ctrip_lineage.insights.reports import about, reports_among
-from airflow_ctrip_lineage.insights.table import describe_table
+from airflow_ctrip_lineage.insights.table import describe_table, outline_table
 from airflow_ctrip_lineage.model.graph import Direction, When
 from airflow_ctrip_lineage.model.lineage import Node
 from airflow_ctrip_lineage.store.protocol import Store
@@ -18,10 +18,10 @@ Role = Literal["producer", "consumer"]
 
 def overview(store: Store, node: Node) -> Json:
     table = node.table
-    described, report = describe_table(store, table, 0), reports_among(store, [table]).get(table)
+    report = reports_among(store, [table]).get(table)
     return {
+        **outline_table(store, table),
         **node_dict(Node(table)),
-        **{key: described[key] for key in ("location", "gone", "schema_known", "columns")},
         "column": node.column or None,
         "temporary": is_temporary(table),
         "last_write": last_writes(store, [table]).get(table),
@@ -30,7 +30,7 @@ def overview(store: Store, node: Node) -> Json:
 
 
 def column_details(store: Store, jobs: Jobs, node: Node) -> Json:
-    columns = describe_table(store, node.table, 0)["columns"]
+    columns = outline_table(store, node.table)["columns"]
     field: Json = next((column for column in columns if column["name"] == node.column), {})
     edges = sorted(store.edges([node], Direction.UPSTREAM, When.now()))
     jobs.load(edge.job for edge in edges)
@@ -44,8 +44,12 @@ def column_details(store: Store, jobs: Jobs, node: Node) -> Json:
     }
 
 
-def jobs_of_table(store: Store, jobs: Jobs, table: str, role: Role, window: Window) -> Json:
-    found = describe_table(store, table, 0)[f"{role}s"]
+def jobs_of_table(
+    store: Store, jobs: Jobs, table: str, role: Role, text: str, window: Window
+) -> Json:
+    """``text`` is looked for in the names of each job and of its tables."""
+    fits, every = containing(text), describe_table(store, table, 0)[f"{role}s"]
+    found = [one for one in every if fits(" ".join([one["job"], *one["tables"]]))]
     shown = window.of(found)
     jobs.load(one["job"] for one in shown)
     return window.answer(({**one, **jobs.card(one["job"])} for one in shown), len(found))

@@ -19,7 +19,7 @@ from airflow_ctrip_lineage.web import shapes
 from airflow_ctrip_lineage.web.asking import Ask, Reading
 from airflow_ctrip_lineage.web.errors import described
 from airflow_ctrip_lineage.web.guard import guarded_routes
-from airflow_ctrip_lineage.web.parameters import TIME, AsOf, Name, Paging, moment
+from airflow_ctrip_lineage.web.parameters import TIME, AsOf, Name, Paging, Words, moment
 from airflow_ctrip_lineage.web.refusals import RefusalError
 from airflow_ctrip_lineage.web.shapes import Page, RecentPage, Shape, Time, Truncated, Withheld
 
@@ -85,9 +85,9 @@ class TableJob(shapes.Job):
 
 
 @routes.get("/table/jobs", response_model=Page[TableJob])
-async def list_jobs(ask: Ask, name: Name, role: Role, window: Paging) -> Json:
-    """The jobs that write the table, or those that read it."""
-    return await ask(lambda r: jobs_of_table(r.store, r.jobs, r.table(name), role, window))
+async def list_jobs(ask: Ask, name: Name, role: Role, window: Paging, q: Words = "") -> Json:
+    """The jobs that write the table, or those that read it. `q` also looks at their tables."""
+    return await ask(lambda r: jobs_of_table(r.store, r.jobs, r.table(name), role, q, window))
 
 
 class Run(shapes.Job):
@@ -131,14 +131,14 @@ class Load(Shape):
 
 class Habits(Shape):
     job: str
-    rhythm: str
-    timezone: str
-    usually_ready: str | None
+    rhythm: str = Field(description="Its schedule, or the one that its loads suggest")
+    timezone: str = Field(description="That of `usually_ready`")
+    usually_ready: str | None = Field(description="As `04:10`, or `*:10` for every hour or few")
     duration_seconds: int | None
-    rows: int | None
-    loads: int
+    rows: int | None = Field(description="The median of the recent loads")
+    loads: int = Field(description="How many loads this rests on")
     next_expected: Time | None
-    late_after: Time | None
+    late_after: Time | None = Field(description="When the next load starts to count as late")
     stopped: bool
 
 
