@@ -56,8 +56,7 @@ def test_with_an_empty_store_each_view_says_what_to_do(newcomer):
         "Health": "Everything was understood",
     }
     for section, text in advice.items():
-        newcomer.role("link", section).click()
-        newcomer.sees(text)
+        newcomer.follow(section, text)
     newcomer.open("task", dag="new", task="load")
     newcomer.sees("There is no lineage of new.load")
     newcomer.sees("scan")
@@ -76,8 +75,7 @@ def test_each_view_of_an_untouched_table_says_what_to_do(visitor):
         "Tags": "Set one above",
     }
     for tab, text in advice.items():
-        visitor.role("link", tab).click()
-        visitor.sees(text)
+        visitor.follow(tab, text)
         assert visitor.export() == []
 
 

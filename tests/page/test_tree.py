@@ -1,6 +1,7 @@
 """The tree table, its details and its graph, under `serve`."""
 
 import re
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
@@ -109,15 +110,63 @@ def test_indirect_edges_show_on_request(visitor):
     expect(visitor.row("dwd.booking")).to_contain_text("indirect")
 
 
+def test_as_of_gives_the_edges_and_the_sql_of_that_date_and_says_so(visitor):
+    today = datetime.now(timezone.utc).date()
+    past = str(today - timedelta(days=8))
+    visitor.open("lineage", name="dwd.booking.amount", direction="upstream")
+
+    visitor.root.get_by_label("As of").fill(past)
+
+    visitor.sees(f"These are the edges of {past} 00:00 UTC")
+    visitor.sees_tree("dwd.booking.amount", "ods.orders.price")
+    visitor.select("ods.orders.price")
+    expect(visitor.details.locator("pre")).to_contain_text("phone, price FROM")
+    assert [row["expression"] for row in visitor.export("Export all levels")] == ["price"]
+
+    visitor.root.get_by_label("As of").fill(str(today - timedelta(days=25)))
+    visitor.sees("No edge is known of that time")
+
+    visitor.role("link", "Back to now").click()
+    visitor.sees_tree("dwd.booking.amount", "ods.orders.nights", "ods.orders.price")
+
+
+@pytest.mark.parametrize(("status", "outcome"), [(200, "phone"), (503, "unknown")])
+def test_tags_that_are_not_known_yet_never_look_like_none(visitor, status, outcome):
+    def cut_short(route):
+        items = [one | {"tags": [], "partial": True} for one in route.fetch().json()["items"]]
+        route.fulfill(json={"items": items})
+
+    visitor.expected_refusals, held = {status}, []
+    exact = re.compile(r"/badges\?name=")
+    visitor.page.route(re.compile(r"/badges\?quick="), cut_short)
+    visitor.page.route(exact, lambda route: held.append(route))
+    with visitor.page.expect_request(exact):
+        visitor.open("lineage", name="ods.orders", direction="downstream")
+    *_, tags, heat = visitor.row("dwd.booking").get_by_role("gridcell").all()
+    expect(tags).to_have_text("…")
+    expect(heat).to_have_text(re.compile(r"^\d+…$"))
+
+    def answer(route):
+        route.continue_() if status == 200 else route.fulfill(status=status, json={})
+
+    visitor.page.route(exact, answer)
+    for route in held:
+        answer(route)
+
+    expect(tags).to_have_text(outcome)
+
+
 def test_a_wide_level_says_that_it_is_a_part_and_exports_whole(visitor):
     visitor.open("lineage", name="dim.calendar", direction="downstream")
     visitor.sees(f"Showing 50 of {HUB_CONSUMERS}")
+    expect(visitor.row("dim.calendar")).to_contain_text(f"50 of {HUB_CONSUMERS}")
     assert [row["name"] for row in visitor.export()] == MARTS
 
     visitor.row("dim.calendar").press("End")
     visitor.press("Enter")
     visitor.sees_tree("dim.calendar", *MARTS)
     expect(visitor.row("mart.m50")).to_be_focused()
+    expect(visitor.row("dim.calendar")).not_to_contain_text(f"of {HUB_CONSUMERS}")
 
     visitor.role("searchbox", "Filter").fill("m57")
     visitor.sees_tree("dim.calendar", "mart.m57")
@@ -162,6 +211,12 @@ def test_the_graph_highlights_the_path_of_one_column(visitor):
     on_path = visitor.graph.locator(".box.on-path a:first-child")
     expect(on_path).to_have_text(["ods.orders", "dwd.booking", "dws.member_spend"])
     expect(visitor.graph.locator(".box:not(.on-path)")).to_contain_text(["tmp.stage"])
+
+
+def test_indirect_edges_do_not_crowd_a_columns_path_out_of_the_graph(visitor):
+    visitor.open("lineage", name="dw.keys.id", indirect="yes")
+
+    expect(visitor.graph.locator(".box.on-path a:first-child")).to_have_text(["dw.keys", "dw.z"])
 
 
 def test_a_shared_link_has_the_open_rows_the_selection_and_the_filters(visitor):

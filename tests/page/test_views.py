@@ -7,7 +7,7 @@ import pytest
 
 from airflow_ctrip_lineage.cli.views.csv_output import csv_bytes
 from tests.page.browser import expect
-from tests.page.warehouse import LONG_TABLE, MARKUP, MARKUP_TABLE, NIGHTS
+from tests.page.warehouse import HOURS, HUB_CONSUMERS, LONG_TABLE, MARKUP, MARKUP_TABLE, NIGHTS
 
 pytestmark = [pytest.mark.servers, pytest.mark.once]
 
@@ -75,6 +75,63 @@ def test_the_charts_have_each_load_and_point_out_the_late_one(visitor):
     heights = ready.locator("circle").evaluate_all("dots => dots.map(dot => dot.cy.baseVal.value)")
     assert heights[-1] < min(heights[:-1])
     expect(ready.locator("circle").last).to_have_class("odd")
+
+
+def test_an_hourly_table_is_charted_by_its_delay(visitor):
+    visitor.open("loads", name="dw.clicks")
+
+    visitor.sees("usually ready 10 min past the hour")
+    ready = visitor.role("img", "Ready time, after the logical date")
+    expect(ready.locator("circle")).to_have_count(HOURS)
+    expect(ready.locator("text")).to_contain_text(
+        ["15 min", "60 min", re.compile(r"-\d\d \d\d:10")]
+    )
+    *usual, last = ready.locator("circle").evaluate_all("all => all.map(c => c.cy.baseVal.value)")
+    assert last < min(usual) == max(usual)
+
+
+@pytest.mark.parametrize(
+    ("view", "text"), [("runs", "Older ones are left out"), ("loads", f"last {NIGHTS} loads")]
+)
+def test_a_history_that_was_cut_says_so_and_so_does_its_export(visitor, view, text):
+    def cut(route):
+        route.fulfill(json=route.fetch().json() | {"truncated": True})
+
+    visitor.page.route(f"**/api/v1/table/{view}?*", cut)
+    visitor.open(view, **BOOKING)
+    visitor.sees(text)
+
+    visitor.export()
+    visitor.sees(text, ".toast")
+
+
+def test_runs_are_narrowed_to_the_writes(visitor):
+    visitor.open("runs", **BOOKING)
+
+    visitor.role("combobox", "Show").select_option("writes")
+
+    expect(visitor.role("table", "runs").locator("td:nth-child(3)")).to_have_text(
+        ["write"] * NIGHTS
+    )
+
+
+def test_consumers_are_filtered_by_their_tables_too(visitor):
+    visitor.open("consumers", **BOOKING)
+
+    visitor.role("searchbox", "Filter by name").fill("tmp")
+
+    jobs = visitor.role("table", "consumers").locator("td:first-child")
+    expect(jobs).to_have_text(["warehouse.stage"])
+    assert [row["job"] for row in visitor.export()] == ["warehouse.stage"]
+
+
+def test_a_long_list_says_on_its_first_screen_that_it_is_a_part(visitor):
+    visitor.open(q="mart", type="table")
+    expect(visitor.root.get_by_text("Showing the first 50")).to_be_in_viewport()
+
+    visitor.role("button", "Show more").click()
+
+    expect(visitor.role("table", "Results").get_by_role("link")).to_have_count(HUB_CONSUMERS)
 
 
 def test_changes_are_those_between_the_two_dates(visitor):

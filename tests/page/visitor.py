@@ -30,6 +30,10 @@ class Visitor:
     def sees(self, text, within="main"):
         expect(self.root.locator(within)).to_contain_text(text)
 
+    def follow(self, link, text):
+        self.role("link", link).click()
+        self.sees(text)
+
     @property
     def search(self):
         return self.role("combobox", "Search tables, columns and tasks")

@@ -9,11 +9,11 @@ from contextlib import closing
 from airflow_ctrip_lineage.events import facets
 from airflow_ctrip_lineage.events.task_events import dag_event
 from airflow_ctrip_lineage.model import moments
-from airflow_ctrip_lineage.model.moments import DAY, MINUTE, as_datetime, format_moment
+from airflow_ctrip_lineage.model.moments import DAY, HOUR, MINUTE, as_datetime, format_moment
 from airflow_ctrip_lineage.store.opening import open_store
 from tests.warehouse import Warehouse, dataset, engine, scanned, task
 
-NIGHTS = 16
+NIGHTS, HOURS = 16, 30
 HUB_CONSUMERS = 60
 MARKUP = "<img src=x onerror=alert(1)>"
 MARKUP_TABLE = f"dw.{MARKUP}"
@@ -72,6 +72,7 @@ def fill(home):
     with closing(open_store(url)) as store:
         warehouse = Warehouse(store)
         warehouse.feed(scanned("/ddl.hql", -30, DDL), *_nights(last_due), *_oddities(last_due))
+        warehouse.feed(*_hours(last_due // HOUR * HOUR))
         warehouse.send(b'{"eventType": "<script>alert(1)</script>"')
     reports = home.folder / "reports.csv"
     reports.write_text("name,owner,url,tables\nDaily sales,bi,javascript:alert(1),ads.summary\n")
@@ -83,14 +84,22 @@ def fill(home):
 def _nights(last_due):
     for dag_id, tasks in DAGS.items():
         due = last_due + (60 * MINUTE if dag_id == "reporting" else 0)
-        yield _structure(dag_id, list(tasks), due)
+        yield _structure(dag_id, list(tasks), "{0.minute} {0.hour} * * *".format(as_datetime(due)))
         for ago in range(NIGHTS):
             for position, task_id in enumerate(tasks):
                 yield _run(dag_id, task_id, position, due - ago * DAY, ago)
 
 
-def _structure(dag_id, task_ids, due):
-    cron = "{0.minute} {0.hour} * * *".format(as_datetime(due))
+def _hours(last_due):
+    """Each load is ready ten minutes past its hour, but for the last, which takes 55."""
+    yield _structure("hourly", ["clicks"], "0 * * * *")
+    script = {"text": "INSERT INTO dw.clicks SELECT x FROM dw.log", "rows": 500}
+    for ago in range(HOURS):
+        due = last_due - ago * HOUR
+        yield _scheduled("hourly", "clicks", script, due, due, 10 if ago else 55)
+
+
+def _structure(dag_id, task_ids, cron):
     structure = {
         "dagId": dag_id,
         "schedule": {"timetable": "CronTriggerTimetable", "crons": [cron], "timezone": "UTC"},
@@ -110,6 +119,10 @@ def _run(dag_id, task_id, position, due, ago):
         script |= {"dialect": "spark"}
     start = due + 12 * position * MINUTE
     minutes = 240 if (task_id, ago) == ("summary", 0) else 6 + ago * 7 % 5
+    return _scheduled(dag_id, task_id, script, due, start, minutes)
+
+
+def _scheduled(dag_id, task_id, script, due, start, minutes):
     event = task(f"{dag_id}.{task_id}", 0, script, run=f"scheduled__{format_moment(due)}")
     event["run"]["facets"][facets.TASK] |= {
         "logicalDate": format_moment(due),
@@ -121,12 +134,14 @@ def _run(dag_id, task_id, position, due, ago):
 
 def _oddities(time):
     fan_out = (f"INSERT INTO mart.m{n:02} SELECT d FROM dim.calendar" for n in range(HUB_CONSUMERS))
+    filtered = (f"INSERT INTO dw.f{n} SELECT x FROM dw.keys WHERE id > 0" for n in range(4))
     events = [
         engine("import_orders", 0, [dataset("shop.orders", SOURCE)], ["ods.orders"]),
         engine("ann", 0, adhoc=True, sql="CREATE TABLE lab.copy AS SELECT city FROM dwd.booking"),
         task("odd.ping", 0, "INSERT INTO dw.ping SELECT x FROM dw.pong"),
         task("odd.pong", 0, "INSERT INTO dw.pong SELECT x FROM dw.ping"),
         task("odd.fan_out", 0, *fan_out),
+        task("odd.keys", 0, *filtered, "INSERT INTO dw.z SELECT id FROM dw.keys"),
         task("odd.markup", 0, f"INSERT INTO `dw`.`{MARKUP}` SELECT '{MARKUP}' || x, x FROM dw.s"),
         task("odd.chinese", 0, "INSERT INTO `数仓`.`酒店订单` SELECT x AS `金额` FROM dw.s"),
         task("odd.long", 0, f"INSERT INTO {LONG_TABLE} SELECT x FROM dw.s"),

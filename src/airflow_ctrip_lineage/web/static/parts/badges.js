@@ -3,11 +3,13 @@
 import { get } from "../core/api.js";
 import { keys } from "../core/csv.js";
 import { fill, h } from "../core/dom.js";
-import { counted } from "../core/format.js";
+import { counted, number } from "../core/format.js";
+import { toast } from "./toast.js";
 
 const STATES = { success: "good", complete: "good", failed: "bad", fail: "bad" };
 const NAMES_PER_REQUEST = 50;
 const MOST_EXACT_IN_EXPORT = 200;
+const ROWS_PER_PROGRESS = 250;
 const LONGEST_QUERY = 6000; // Proxies refuse addresses of more than 8 kB.
 
 /** Says in an export which rows' tags and heat were not worked out in full. */
@@ -62,23 +64,29 @@ export class Badges {
   /** Gives the rows their `tags` and `heat`, for an export. Many rows may be left `partial`. */
   addTo(rows) {
     const badgeOf = rows.length > MOST_EXACT_IN_EXPORT ? this.#quick : this.#exact;
+    let done = 0;
     const completed = async (row) => {
       const { tags, heat, partial } = await badgeOf(row.name);
+      if (++done % ROWS_PER_PROGRESS === 0) {
+        toast(`Exporting: ${number(done)} of ${number(rows.length)} rows are ready…`);
+      }
       return { ...row, heat, partial, tags: [...new Set(tags.map(({ tag }) => tag))] };
     };
     return Promise.all(rows.map(completed));
   }
 
   #slot(name, draw) {
-    const slot = h("span.badges");
+    const pending = h("span.pending", { title: "Still being worked out" }, "…");
+    const slot = h("span.badges", pending);
     const show = async () => {
       const badge = await this.#quick(name);
-      const more = badge.partial && h("span.muted", { title: "Still being worked out" }, "…");
-      fill(slot, draw(badge), more);
-      if (more) fill(slot, draw(await this.#exact(name)));
+      fill(slot, draw(badge), badge.partial && pending);
+      if (badge.partial) fill(slot, draw(await this.#exact(name)));
     };
     // A blank would say that it has no tags.
-    show().catch((error) => fill(slot, h("span.muted", { title: error.message }, "unknown")));
+    show().catch((error) =>
+      pending.replaceWith(h("span.muted", { title: error.message }, "unknown")),
+    );
     return slot;
   }
 }

@@ -7,6 +7,8 @@ const [WIDTH, HEIGHT] = [520, 170];
 const [LEFT, RIGHT, TOP, BOTTOM] = [62, WIDTH - 20, 10, HEIGHT - 22];
 const INSET = 12;
 const DATES = 5;
+const FEW_DAYS = 3 * 86_400_000;
+const CROWD = 100;
 
 /**
  * `points` are `{time, value, text, odd}`, oldest first. `label` writes a value of the axis, whose
@@ -18,9 +20,10 @@ export function chart({ title, points, label, steps, bars }) {
   const y = scale(ticks[0], ticks.at(-1), BOTTOM, TOP);
   const x = scale(points[0].time, points.at(-1).time, LEFT + INSET, RIGHT - INSET);
   const width = Math.max(1, Math.min(18, (0.7 * (RIGHT - LEFT)) / points.length));
+  const r = points.length > CROWD ? 1.2 : 3;
   const mark = ({ time, value, text, odd }) => {
     const [look, tip] = [odd ? "odd" : "usual", svg("title", text)];
-    if (!bars) return svg(`circle.${look}`, { cx: x(time), cy: y(value), r: odd ? 4.5 : 3 }, tip);
+    if (!bars) return svg(`circle.${look}`, { cx: x(time), cy: y(value), r: odd ? 4.5 : r }, tip);
     const height = Math.max(2, BOTTOM - y(value));
     return svg(`rect.${look}`, { x: x(time) - width / 2, y: BOTTOM - height, width, height }, tip);
   };
@@ -52,12 +55,14 @@ function scale(low, high, from, to) {
 }
 
 function dates(points) {
-  const gap = (points.at(-1).time - points[0].time) / DATES;
+  const span = points.at(-1).time - points[0].time;
+  const hasHours = span > 0 && span < FEW_DAYS;
+  const gap = span / DATES;
   const labels = new Map();
   let last = -Infinity;
   for (const { time } of points) {
-    const day = wallClock(time).slice(5, 10);
-    if (time - last >= gap && !labels.has(day)) labels.set(day, (last = time));
+    const text = wallClock(time).slice(5, hasHours ? 16 : 10);
+    if (time - last >= gap && !labels.has(text)) labels.set(text, (last = time));
   }
   return [...labels];
 }

@@ -7,6 +7,7 @@ import { empty, failure, loading } from "./states.js";
 
 const FIRST_PAGE = 50;
 const LATER_PAGES = 200;
+const OLDER_LEFT_OUT = "Older ones are left out.";
 
 /** Each of `columns` is `[title, cell(row), class]`. */
 export function table(label, columns, rows) {
@@ -37,6 +38,7 @@ export function showing(shown, total) {
 export function pagedList({ path, params, signal, draw, none, bounds }) {
   const element = h("div.paged");
   let request = null;
+  let truncated = false;
 
   async function load(earlier = [], more = {}) {
     request?.abort();
@@ -61,6 +63,7 @@ export function pagedList({ path, params, signal, draw, none, bounds }) {
   }
 
   function show(page, items) {
+    truncated = page.total != null && page.truncated;
     const hadFocus = element.querySelector("footer")?.contains(document.activeElement);
     const nothing = () => (params.q && path !== "search" ? noMatch(params.q) : none(page));
     fill(element, items.length ? draw(items) : nothing(), footer(page, items));
@@ -78,7 +81,7 @@ export function pagedList({ path, params, signal, draw, none, bounds }) {
         h("span.partial", part ?? showing(items.length, page.total)),
         h("button", { onclick: () => load(items) }, "Show more"),
       ],
-      !more && page.truncated && h("span.partial", "Older ones are left out."),
+      truncated && h("span.partial", OLDER_LEFT_OUT),
       page.as_of && h("span.muted", "As of ", time(page.as_of), page.computing && ", updating…"),
       page.as_of && h("button.quiet", { onclick: refresh }, "Refresh"),
     );
@@ -88,6 +91,7 @@ export function pagedList({ path, params, signal, draw, none, bounds }) {
   return {
     element,
     reload: () => load(),
+    caveat: () => (truncated ? OLDER_LEFT_OUT : ""),
     all: () => everything(path, params, signal, bounds),
   };
 }

@@ -14,7 +14,10 @@ export class Grid {
   #noteRows = new WeakMap();
   #branches = new WeakMap();
 
-  /** `options` are `tree`, `badges`, `isFiltered()`, `onselect(branch)`, `onenter(branch)`, `onstar(branch)`. */
+  /**
+   * `options` are `tree`, `badges`, `past`, `isFiltered()`, and `onselect`, `onenter` and `onstar`,
+   * which take a branch.
+   */
   constructor(options) {
     this.#options = options;
     const headings = HEADINGS.map((title) => h("th", { role: "columnheader" }, title));
@@ -56,12 +59,12 @@ export class Grid {
   }
 
   #rowsOf = (branch) => {
-    const { badges, isFiltered } = this.#options;
+    const { badges, isFiltered, past } = this.#options;
     const row = this.#cached(this.#branchRows, branch, () => branchRow(branch, badges));
     updateBranchRow(row, branch);
     if (!branch.open) return [row];
     const rows = [row, ...(branch.children ?? []).flatMap(this.#rowsOf)];
-    const note = noteOf(branch, isFiltered());
+    const note = noteOf(branch, { filtered: isFiltered(), past });
     if (note) {
       rows.push(this.#cached(this.#noteRows, branch, () => noteRow(branch)));
       updateNoteRow(rows.at(-1), note);

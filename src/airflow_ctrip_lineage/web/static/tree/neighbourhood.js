@@ -12,7 +12,8 @@ export function levelCache(filters, signal) {
   return (name, direction, limit) => {
     const key = `${direction} ${limit} ${name}`;
     if (!levels.has(key)) {
-      const level = get("tree", { ...filters, name, direction, limit }, signal);
+      // Indirect edges are no part of a column's path, and would take the few places of its level.
+      const level = get("tree", { ...filters, indirect: false, name, direction, limit }, signal);
       level.catch(() => levels.delete(key));
       levels.set(key, level);
     }
@@ -56,7 +57,7 @@ async function spread(graph, { start, direction, steps, kept, limits, ask }) {
       const next = (step === 1 || near.name === kept[step - 2]?.name) && kept[step - 1];
       const rows = next ? [next, ...items.filter(({ name }) => name !== next.name)] : items;
       let drawn = 0;
-      for (const far of rows.filter((row) => !(onPath && row.indirect) || row === next)) {
+      for (const far of rows) {
         const boxes = graph.layers.get(at)?.boxes;
         if (boxes?.size >= limit && !boxes.has(far.table)) continue;
         const ends = [port(from, near), place(graph, at, far, onPath)];
@@ -64,8 +65,7 @@ async function spread(graph, { start, direction, steps, kept, limits, ask }) {
         reached.set(far.name, far);
         drawn++;
       }
-      const indirect = onPath ? items.filter((row) => row.indirect).length : 0;
-      folded += Math.max(0, total - drawn - indirect);
+      folded += Math.max(0, total - drawn);
     });
     const layer = graph.layers.get(at);
     if (layer) layer.folded = folded;

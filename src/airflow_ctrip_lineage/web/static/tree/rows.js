@@ -27,6 +27,7 @@ export function branchRow(branch, badges) {
       !parent && h("span.direction", DIRECTIONS[branch.direction]),
       nodeName(row),
       marks(branch),
+      h("span.part"),
       h("span.left-out"),
     ),
     cell(jobs.length > 0 && h("span.job", jobLink(jobs[0])), others),
@@ -45,6 +46,9 @@ export function updateBranchRow(element, branch) {
   if (branch.opens) element.setAttribute("aria-expanded", branch.open);
   if (parent) element.setAttribute("aria-setsize", parent.total);
   element.querySelector(".repeat").hidden = !branch.repeat;
+  // The note that says so too is 50 rows further down.
+  const isPart = branch.open && branch.children?.length < branch.total;
+  fill(element.querySelector(".part"), isPart && sharePill(branch));
   const hidden = branch.open && branch.total > 0 && hiddenText(branch);
   element.querySelector(".left-out").textContent = hidden ? `${hidden} hidden` : "";
 }
@@ -57,7 +61,7 @@ export function noteRow(branch) {
 }
 
 /** What there is to say under an open branch, as `[text, action]`; or null. */
-export function noteOf(branch, filtered) {
+export function noteOf(branch, { filtered, past }) {
   const { children, total, error } = branch;
   if (branch.loading) return ["Loading…"];
   if (error) return [error.message, "Try again"];
@@ -66,7 +70,8 @@ export function noteOf(branch, filtered) {
   const hidden = hiddenText(branch);
   if (hidden) return [`Hidden by the filters: ${hidden}.`];
   if (branch.parent) return ["Nothing further."];
-  return [filtered ? "No name matches. Shorten the filter." : NEXT_STEP[branch.direction]];
+  if (filtered) return ["No name matches. Shorten the filter."];
+  return [past ? "No edge is known of that time. Try another date." : NEXT_STEP[branch.direction]];
 }
 
 export function updateNoteRow(element, [text, action]) {
@@ -75,6 +80,11 @@ export function updateNoteRow(element, [text, action]) {
   element.classList.toggle("acts", Boolean(action));
   const button = action && h("button", { tabindex: -1 }, action);
   fill(element.querySelector(".cell"), h("span", text), button);
+}
+
+function sharePill({ children, total }) {
+  const advice = "Show more is after the last of these rows";
+  return pill(`${number(children.length)} of ${number(total)}`, "warn", advice);
 }
 
 function hiddenText({ hidden }) {

@@ -1,10 +1,11 @@
 // The main view: the tree table, and under it the graph and the details of the selected row.
 
-import { current, go, remember, vary } from "../core/address.js";
+import { current, go, link, remember, vary } from "../core/address.js";
 import { pause } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { dateField, exportButton, filterField, select } from "../parts/controls.js";
+import { notice } from "../parts/states.js";
 import { toast } from "../parts/toast.js";
 import { details } from "../tree/details.js";
 import { allLevels, openLevels } from "../tree/exports.js";
@@ -44,6 +45,7 @@ export const lineage = tableView("lineage", async (table, params, signal, badges
   const grid = new Grid({
     tree,
     badges,
+    past: Boolean(params.as_of),
     isFiltered: () => Boolean(params.q),
     onselect(branch) {
       panes.show(branch);
@@ -79,10 +81,23 @@ export const lineage = tableView("lineage", async (table, params, signal, badges
     exportButton("Export all levels", whole, signal),
   );
   return {
-    content: [toolbar, h("div.browser", h("div.tree-pane", grid.element), panes.element)],
+    content: [
+      params.as_of && pastNotice(params),
+      toolbar,
+      h("div.browser", h("div.tree-pane", grid.element), panes.element),
+    ],
     csv: () => openLevels(tree, badges),
   };
 });
+
+function pastNotice(params) {
+  const moment = /^[\d-]{10}$/.test(params.as_of) ? `${params.as_of} 00:00 UTC` : params.as_of;
+  return notice(
+    "warn",
+    `These are the edges of ${moment}. Last writes, tags and heat are today's. `,
+    link("lineage", { ...params, as_of: null }, "Back to now"),
+  );
+}
 
 function selectionPanes(table, params, filters, signal) {
   const graph = h("section.pane", { "aria-label": "Graph" });

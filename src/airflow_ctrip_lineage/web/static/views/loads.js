@@ -8,7 +8,7 @@ import { pill } from "../parts/badges.js";
 import { chart } from "../parts/chart.js";
 import { choice } from "../parts/controls.js";
 import { showing, table } from "../parts/list.js";
-import { empty } from "../parts/states.js";
+import { empty, notice } from "../parts/states.js";
 import { tableView } from "./table-frame.js";
 
 const PERIODS = ["14", "30", "60", "100"].map((days) => [days, `${days} days`]);
@@ -18,7 +18,9 @@ const ROW_STEPS = Array.from({ length: 16 }, (_, n) => [1, 2, 5].map((m) => m * 
 const LISTED = 100;
 
 export const loads = tableView("loads", async ({ name }, { days = "60", job }, signal) => {
-  const { items, producers, anomalies } = await get("table/loads", { name, days }, signal);
+  const answer = await get("table/loads", { name, days }, signal);
+  const { items, producers, anomalies } = answer;
+  const caveat = answer.truncated ? `Only the last ${number(items.length)} loads are given.` : "";
   const jobs = [...new Set(items.map((load) => load.job).reverse())];
   const chosen = jobs.includes(job) ? job : jobs[0];
   const isOf = (load) => (anomaly) => anomaly.job === load.job && anomaly.run === load.run;
@@ -44,7 +46,10 @@ export const loads = tableView("loads", async ({ name }, { days = "60", job }, s
     ...keys("job", "run", "logical_date", "started", "ready", "rows", "failed_attempts"),
     anomalies: (load) => load.anomalies.map(({ kind }) => kind),
   };
-  return { content: [toolbar, body], csv: async () => ({ fields, rows: all }) };
+  return {
+    content: [toolbar, caveat && notice("warn", caveat), body],
+    csv: async () => ({ fields, rows: all, caveat }),
+  };
 });
 
 function habit(producer) {
@@ -52,11 +57,16 @@ function habit(producer) {
   const { job, usually_ready, timezone, next_expected, stopped } = producer;
   const facts = [
     job,
-    usually_ready && `usually ready at ${usually_ready} ${timezone}`,
+    usually_ready && `usually ready ${timeOfDay(usually_ready, timezone)}`,
     next_expected && !stopped && h("span", "next expected ", time(next_expected)),
     stopped && pill("stopped", "warn"),
   ];
   return h("span.muted", joined(facts, " · "));
+}
+
+function timeOfDay(text, zone) {
+  const [hour, minute] = text.split(":");
+  return hour === "*" ? `${Number(minute)} min past the hour` : `at ${text} ${zone}`;
 }
 
 function readyChart(own) {
@@ -115,7 +125,7 @@ function loadTable(own) {
     "div.paged",
     table("Loads", layout, own.slice(-LISTED).reverse()),
     own.length > LISTED &&
-      h("footer.partial", `${showing(LISTED, own.length)}. The export has all.`),
+      h("footer.partial", `${showing(LISTED, own.length)}. The export has the rest.`),
   );
 }
 

@@ -5,13 +5,18 @@ import { keys } from "../core/csv.js";
 import { fill, h } from "../core/dom.js";
 import { ago, number, time } from "../core/format.js";
 import { BADGE_FIELDS, pill, statePill } from "../parts/badges.js";
-import { filterField } from "../parts/controls.js";
+import { choice, filterField } from "../parts/controls.js";
 import { noMatch, pagedList, table as tableOf } from "../parts/list.js";
 import { jobLink, nodeLink, some } from "../parts/names.js";
 import { command, empty, notice } from "../parts/states.js";
 import { tableView } from "./table-frame.js";
 
 const COLUMN_KEYS = ["type", "comment", "partition", "provisional", "sources"];
+const ACCESSES = [
+  ["", "reads and writes"],
+  ["write", "writes"],
+  ["read", "reads"],
+];
 
 export const columns = tableView("columns", async (table, params, signal, badges) => {
   const all = table.columns.map((c) => ({ ...c, column: c.name, name: `${table.name}.${c.name}` }));
@@ -83,6 +88,7 @@ export const partitions = listView("partitions", {
 
 export const runs = listView("runs", {
   path: "table/runs",
+  control: ({ access = "" }) => choice("Show", "access", ACCESSES, access),
   layout: [
     ["Ended", (row) => time(row.time)],
     ["Job", jobLink],
@@ -92,13 +98,14 @@ export const runs = listView("runs", {
     ["Rows", (row) => number(row.rows), "number"],
   ],
   fields: keys("time", "started", "job", "run", "access", "state", "partitions", "rows"),
-  none: ["No run has touched it", "It is known from files only. Let one of its tasks run."],
+  none: ["No such run is known", "A scan of files gives no runs. Let one of its tasks run."],
 });
 
 function jobsView(role, otherEnd, none) {
   return listView(`${role}s`, {
     path: "table/jobs",
-    params: { role },
+    fixed: { role },
+    control: (params, signal, list) => filterField("Filter by name", params, signal, list.reload),
     layout: [
       ["Job", (row) => [jobLink(row), row.type === "adhoc" && pill("ad hoc")]],
       ["Engine", (row) => row.engine],
@@ -110,15 +117,19 @@ function jobsView(role, otherEnd, none) {
   });
 }
 
-function listView(view, { path, params, layout, fields, none }) {
-  return tableView(view, async ({ name }, _, signal) => {
+function listView(view, { path, fixed, control, layout, fields, none }) {
+  return tableView(view, async ({ name }, { q, access }, signal) => {
+    const params = { ...fixed, name, q, access };
     const list = pagedList({
       path,
-      params: { ...params, name },
+      params,
       signal,
       draw: (rows) => tableOf(view, layout, rows),
       none: () => empty(...none),
     });
-    return { content: list.element, csv: async () => ({ fields, rows: await list.all() }) };
+    return {
+      content: [control && h("div.toolbar", control(params, signal, list)), list.element],
+      csv: async () => ({ fields, rows: await list.all(), caveat: list.caveat() }),
+    };
   });
 }
