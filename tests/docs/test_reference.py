@@ -30,10 +30,10 @@ def test_a_command_has_a_section_with_each_of_its_options(command):
     assert flags_of(command) - {"--format"} <= set(re.findall(r"--[a-z][a-z-]*", text))
 
 
-def test_the_options_tables_have_no_others():
+def test_a_section_names_no_other_options():
     for heading, text in sections(DOCS / "commands.md").items():
-        real = {"--format"}.union(*map(flags_of, commands_in(heading)))
-        assert set(re.findall(r"^\| `(--[a-z-]+)", text, re.MULTILINE)) <= real, heading
+        real = {"--format", "--help"}.union(*map(flags_of, commands_in(heading)))
+        assert set(re.findall(r"--[a-z][a-z-]*", text)) <= real, heading
 
 
 def test_every_setting_has_a_row_with_its_default():
