@@ -61,3 +61,11 @@ class LineagePlugin(AirflowPlugin):
             logging.getLogger(__name__).error("Lineage has no page, API or endpoint: %s", cause)
             return []
         return [{"name": "Ctrip Lineage", "url_prefix": _PREFIX, "app": app}]
+
+    @cached_property
+    def fastapi_root_middlewares(self) -> list[Any]:  # type: ignore[override]
+        if not self.fastapi_apps:
+            return []
+        from airflow_ctrip_lineage.web.redirect import AddSlash
+
+        return [{"name": "Ctrip Lineage", "middleware": AddSlash, "kwargs": {"prefix": _PREFIX}}]

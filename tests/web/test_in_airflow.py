@@ -124,6 +124,14 @@ def test_the_menu_and_the_tabs_lead_to_the_page(clients, server):
     assert viewer.get("openapi.json").json()["servers"] == [{"url": "/flow/ctrip-lineage"}]
 
 
+@pytest.mark.parametrize("query", ["", "?dag=a%20b&task=c"])
+def test_the_address_without_its_slash_leads_to_the_page(clients, server, query):
+    page = server.lineage_url.rstrip("/")
+    answer = clients["viewer"].get(page + query, follow_redirects=True)
+    assert (answer.status_code, str(answer.url)) == (200, f"{page}/{query}")
+    assert "static/main.js" in answer.text
+
+
 def test_a_shared_link_tells_a_stranger_to_log_in(clients):
     answer = clients[None].get("", headers={"Accept": "text/html"})
     assert answer.status_code == 401
