@@ -9,6 +9,7 @@ from unittest import mock
 import pytest
 
 from airflow_ctrip_lineage.cli.main import main
+from airflow_ctrip_lineage.cli.views.check_report import with_short_paths
 from tests.cli.changes import FILES, apply, commit, export_job, summary
 
 NO_PRICE = {"ddl/ods.sql": ("price int, ", "")}
@@ -325,3 +326,8 @@ def test_the_command_starts_without_airflow(deployed):
         [sys.executable, "-c", program], cwd=deployed / "etl", capture_output=True
     )
     assert (done.returncode, done.stdout[:11]) == (0, b"No findings")
+
+
+def test_no_kind_of_job_shows_the_working_folder(home):
+    names = [f"{kind}{home.resolve()}/dags/a.py" for kind in ("", "file:", "dag-file:")]
+    assert with_short_paths(names) == ["dags/a.py", "file:dags/a.py", "dag-file:dags/a.py"]

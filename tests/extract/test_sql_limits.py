@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
 from airflow_ctrip_lineage import analyze_sql
+from airflow_ctrip_lineage.extract.deep_nesting import room_for_deep_nesting
 from airflow_ctrip_lineage.model.limits import MAX_NESTING, MAX_SCRIPT_BYTES
 from tests.extract import large_scripts
 
@@ -38,6 +40,16 @@ def test_nesting_works_up_to_the_limit_and_no_further(shape):
     assert (within.to_dict()["columns"], messages(within)) == ({"o.a": ["s.a"]}, [])
     assert beyond.to_dict()["columns"] == {"o.x": ["s.a"]}
     assert messages(beyond) == ["the statement is nested more than 200 levels deep"]
+    assert sys.getrecursionlimit() == limit
+
+
+def test_the_first_analysis_to_end_leaves_the_others_their_room():
+    limit, first = sys.getrecursionlimit(), ExitStack()
+    first.enter_context(room_for_deep_nesting())
+    raised = sys.getrecursionlimit()
+    with room_for_deep_nesting():
+        first.close()
+        assert sys.getrecursionlimit() == raised
     assert sys.getrecursionlimit() == limit
 
 

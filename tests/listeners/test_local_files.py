@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from airflow_ctrip_lineage.extract.encodings import UnreadableFileError
 from airflow_ctrip_lineage.extract.local_files import LocalFiles
 from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES
 from airflow_ctrip_lineage.settings import SettingError, Settings
@@ -39,7 +40,7 @@ def files(tmp_path):
     ],
 )
 def test_the_mapping(files, path, host, text):
-    assert (files.read(path, host), files.unreadable) == (text, {})
+    assert files.read(path, host) == text
 
 
 def test_a_mapped_folder_itself_is_found(files, tmp_path):
@@ -66,10 +67,9 @@ def test_what_cannot_be_read_has_a_cause(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(MAX_SCRIPT_BYTES + 1)
     causes = {"pipe": "regular", "binary": "binary", "link": "No such", "huge": "16 MiB"}
-    files = LocalFiles()
     for name, cause in causes.items():
-        assert files.read(str(tmp_path / name)) is None
-        assert cause in files.unreadable[str(tmp_path / name)]
+        with pytest.raises(UnreadableFileError, match=cause):
+            LocalFiles().read(str(tmp_path / name))
 
 
 @pytest.mark.parametrize(

@@ -275,3 +275,12 @@ def test_the_queries_of_a_tasks_retry_replace_those_of_its_first_attempt(store):
     Warehouse(store).feed(first, second, insert(1, 1), insert(2, 1), insert(2, 2))
     [feed] = Timeline(store, "UTC", at(1))["dw.t"].feeds
     assert [(load.ready, load.rows) for load in feed.loads] == [(at(0, 3, 30), 40)]
+
+
+def test_brackets_make_a_pattern_unless_they_hold_an_address(cli, ingest):  # noqa: F811
+    ends = [dataset("db.t", "postgres://[2001:db8::1]:5432"), dataset("dw.t1"), dataset("dw.t3")]
+    ingest(engine("load", 1, outputs=ends))
+    names = ["dw.t1", "postgres://[2001:db8::1]:5432/db.t"]
+    asked = ("dw.t[12]", names[1], "--format", "json")
+    assert [one["table"] for one in cli("timing", *asked).json["tables"]] == names
+    assert sorted(one["name"] for one in cli("heat", *asked).json["heat"]) == names

@@ -14,6 +14,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from airflow_ctrip_lineage.cli.children import child_command
+
 _SECONDS_BEFORE_A_RESTART = 2
 _SECONDS_FOR_LAST_BATCH = 10
 
@@ -44,10 +46,8 @@ def _keep_running(stopping: threading.Event) -> None:
 
 
 def _run(stopping: threading.Event) -> int:
-    # With `-c` or `-m`, Python would import from the working folder first.
-    program = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as m; m.follow_parent()"
     with subprocess.Popen(
-        [sys.executable, "-c", program, *sys.path],
+        child_command(follow_parent),
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         start_new_session=True,

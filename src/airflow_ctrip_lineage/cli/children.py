@@ -17,8 +17,11 @@ from airflow_ctrip_lineage.store.protocol import Store, StoreError
 
 T = TypeVar("T")
 
-# With `-c` or `-m`, Python would import from the working folder first.
-_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as m; m.work_for_parent()"
+
+def child_command(entry: Callable[[], None]) -> list[str]:
+    """It runs ``entry`` on this process's path, where ``-m`` would put the working folder first."""
+    call = f"import {entry.__module__} as m; m.{entry.__name__}()"
+    return [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; {call}", *sys.path]
 
 
 class Children:
@@ -55,7 +58,7 @@ class Children:
         with self._lock:
             if self._stopped:
                 raise StoreError("the server is stopping")
-            command = [sys.executable, "-c", _PROGRAM, *sys.path]
+            command = child_command(work_for_parent)
             try:
                 child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             except OSError as error:

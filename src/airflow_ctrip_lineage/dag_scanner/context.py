@@ -29,7 +29,7 @@ def context_of(task: Any, dag: Any) -> dict[str, Any]:
         "ti": instance,
         "task_instance": instance,
         "dag_run": SimpleNamespace(dag_id=dag.dag_id, conf={}),
-        "params": _values(dag.params) | _values(task.params),
+        "params": _without_secrets(param_values(dag.params) | param_values(task.params)),
         "inlets": task.inlets,
         "outlets": task.outlets,
         "macros": _macros(),
@@ -38,12 +38,12 @@ def context_of(task: Any, dag: Any) -> dict[str, Any]:
     }
 
 
-def _values(params: Any) -> dict[str, Any]:
+def param_values(params: Any) -> dict[str, Any]:
     values = {}
     for name in params or ():
         with suppress(Exception):  # it has no default
             values[name] = params[name]
-    return dict(_without_secrets(values))
+    return values
 
 
 def _without_secrets(value: Any) -> Any:

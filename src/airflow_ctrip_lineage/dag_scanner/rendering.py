@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice, product
@@ -71,12 +71,22 @@ def render(operator: Any, dag: Any, context: Mapping[str, Any] | None = None) ->
         if not hasattr(function, "jinja_pass_arg"):
             environment.filters[name] = partial(unless_unknown, function)
     for field in operator.template_fields:
-        vars(operator)[field] = _without_xcom(getattr(operator, field, None))
+        vars(operator)[field] = replace_xcom(getattr(operator, field, None), _unknown_xcom)
     operator.render_template_fields(context, environment)
     if "_BashDecoratedOperator" in class_names(type(operator)):
         command = command_of(operator, context)
         # Its result is a template too, and may name a file.
         operator.bash_command = command and operator.render_template(command, context, environment)
+
+
+def replace_xcom(value: Any, replacement: Callable[[Any], Any]) -> Any:
+    """Each reference to another task's result, at any depth."""
+    if type(value) in (list, tuple):
+        return type(value)(replace_xcom(item, replacement) for item in value)
+    if type(value) is dict:
+        return {key: replace_xcom(item, replacement) for key, item in value.items()}
+    is_xcom = {"XComArg", "MappedArgument"}.intersection(class_names(type(value)))
+    return replacement(value) if is_xcom else value
 
 
 def _choices(name: str, values: Any) -> list[Any]:
@@ -85,11 +95,5 @@ def _choices(name: str, values: Any) -> list[Any]:
     return list(values) if isinstance(values, list | tuple) else [str(Unknown(name=name))]
 
 
-def _without_xcom(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(map(_without_xcom, value))
-    if type(value) is dict:
-        return {key: _without_xcom(item) for key, item in value.items()}
-    if {"XComArg", "MappedArgument"}.intersection(class_names(type(value))):
-        return str(Unknown(name="xcom"))
-    return value
+def _unknown_xcom(argument: Any) -> str:
+    return str(Unknown(name="xcom"))

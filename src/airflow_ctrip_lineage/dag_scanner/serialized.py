@@ -20,6 +20,7 @@ from typing import Any
 from airflow import settings
 from airflow.providers.common.compat.sdk import DAG, BaseOperator
 
+from airflow_ctrip_lineage.dag_scanner.context import param_values
 from airflow_ctrip_lineage.dag_scanner.forking import Heartbeat, Reader
 from airflow_ctrip_lineage.dag_scanner.rendering import mapped_arguments
 from airflow_ctrip_lineage.dag_scanner.tasks import scanned_dag
@@ -81,7 +82,7 @@ def _read(dag_id: str, heartbeat: Heartbeat) -> DagFile:
         for task in tasks.values():
             for text in (value for value in _fields(task).values() if isinstance(value, str)):
                 templates[dag_id, task.task_id].update(_template_files().get(text, ()))
-        renderer = DAG(dag_id, schedule=None, params=_params(stored))
+        renderer = DAG(dag_id, schedule=None, params=param_values(stored.params))
         renderer.fileloc = stored.fileloc
         scanned = scanned_dag(dag, templates, heartbeat, _operators, renderer)
     except Exception as error:
@@ -122,14 +123,6 @@ def _fields(task: Any) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _params(owner: Any) -> dict[str, Any]:
-    values = {}
-    for name in owner.params or ():
-        with suppress(Exception):  # it has no default
-            values[name] = owner.params[name]
-    return values
-
-
 def _operators(task: Any) -> Iterator[Any]:
     kind = task.operator_class
     if "op_kwargs" in task.template_fields or not capture_for(object.__new__(kind)):
@@ -161,7 +154,7 @@ def _remade(kind: type, task: Any, fields: Mapping[str, Any]) -> Any:
 
 
 def _made(kind: type, base: type, task: Any, arguments: Mapping[str, Any]) -> Any:
-    operator = base(task_id=task.task_id, params=_params(task), **arguments)
+    operator = base(task_id=task.task_id, params=param_values(task.params), **arguments)
     vars(operator).update(inlets=attribute(task, "inlets") or [], outlets=task.outlets or [])
     if base is not BaseOperator or "op_kwargs" not in task.template_fields:
         object.__setattr__(operator, "__class__", kind)

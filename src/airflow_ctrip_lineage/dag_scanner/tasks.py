@@ -16,7 +16,7 @@ from airflow_ctrip_lineage.dag_scanner.rendering import (
     watching_template_files,
 )
 from airflow_ctrip_lineage.dag_scanner.sample_run import SampleRun, sample_run
-from airflow_ctrip_lineage.dag_scanner.unknown import quoted_dates
+from airflow_ctrip_lineage.dag_scanner.unknown import with_quoted_dates
 from airflow_ctrip_lineage.events.scan import ScannedJob, stored_path
 from airflow_ctrip_lineage.listeners.dag_digests import structure_digest
 from airflow_ctrip_lineage.listeners.dag_structure import dag_structure
@@ -96,7 +96,7 @@ def _scripts(parts: Iterable[OperatorScripts]) -> tuple[Script, ...]:
     indexes = dict.fromkeys(part.scripts for part in parts)
     # Map indexes run side by side, so what one overwrites or drops erases nothing of another's.
     return tuple(
-        _with_dates(replace(script, conditional=True) if number else script)
+        with_quoted_dates(replace(script, conditional=True) if number else script)
         for number, index in enumerate(indexes)
         for script in index
     )
@@ -151,9 +151,3 @@ def _datasets(operator: Any, side: str) -> list[tuple[str, str]]:
     masking = Masking()
     names = filter(None, map(dataset_name, declared(operator, side)))
     return [(masking.name(space), masking.name(name)) for space, name in names if "{" not in name]
-
-
-def _with_dates(script: Script) -> Script:
-    if script.language != "sql":
-        return script
-    return replace(script, text=quoted_dates(script.text, dict(script.variables)))

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from jinja2 import Undefined
 from jinja2.utils import missing
+from msgspec.structs import replace
+
+from airflow_ctrip_lineage.model.report import Script
 
 OF_A_RUN = frozenset(
     {"ds", "ds_nodash", "ts", "ts_nodash", "ts_nodash_with_tz", "run_id", "logical_date"}
@@ -69,15 +72,17 @@ class Unknown(Undefined):
     __truediv__ = __floordiv__ = __mod__ = __lt__ = __le__ = __gt__ = __ge__ = _itself
 
 
-def quoted_dates(sql: str, variables: Mapping[str, str]) -> str:
+def with_quoted_dates(script: Script) -> Script:
     """A bare ``{{ ds_nodash }}`` is a number, but any other bare unknown might be a column."""
     dates = {f"${{{_DATE_NAMES.get(name, name)}}}" for name in OF_A_RUN}
-    dates |= {f"${{{name}}}" for name, value in variables.items() if value in dates}
+    dates |= {f"${{{name}}}" for name, value in dict(script.variables).items() if value in dates}
 
     def quoted(found: re.Match[str]) -> str:
         return f"'{found[0]}'" if found[0] in dates else found[0]
 
-    return _QUOTED_OR_BARE.sub(quoted, sql) if any(date in sql for date in dates) else sql
+    if script.language != "sql" or not any(date in script.text for date in dates):
+        return script
+    return replace(script, text=_QUOTED_OR_BARE.sub(quoted, script.text))
 
 
 def unless_unknown(function: Any, /, *arguments: Any, **keywords: Any) -> Any:

@@ -46,3 +46,8 @@ def standard_facet(name: str, schema: str, **fields: Any) -> dict[str, Any]:
     """``schema`` is its version and type in the spec, as in ``1-1-1/SchemaDatasetFacet``."""
     url = f"https://openlineage.io/spec/facets/{schema}.json#/$defs/{schema.partition('/')[2]}"
     return {name: {"_producer": PRODUCER, "_schemaURL": url, **fields}}
+
+
+def job_type_facet(integration: str, job_type: str) -> dict[str, Any]:
+    fields = {"processingType": "BATCH", "integration": integration, "jobType": job_type}
+    return standard_facet("jobType", "2-0-3/JobTypeJobFacet", **fields)

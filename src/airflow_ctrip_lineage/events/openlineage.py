@@ -86,8 +86,7 @@ def _dataset_report(dataset: wire.Dataset, time: int) -> Report:
     if table := dataset.facets.table:
         (namespace, name), fields = described.name, described.fields
         server = Script("", "sql", table.dialect, namespace, table.connection_id, table.database)
-        split = len(fields) - table.partition_columns
-        schema = TableSchema(fields[:split], fields[split:])
+        schema = TableSchema.of_fields(fields, table.partition_columns)
         entry = CatalogEntry(server, name.lower(), schema, redact(table.location))
         report = replace(report, host=table.host, catalog_entry=entry)
     else:

@@ -13,13 +13,7 @@ def query_event(
     run_id: str, ended: int, dialect: str, sql: str, query: Mapping[str, Any], **datasets: Any
 ) -> bytes:
     """Of a query that succeeded. ``query`` are the fields of our own facet."""
-    job = facets.standard_facet(
-        "jobType",
-        "2-0-3/JobTypeJobFacet",
-        processingType="BATCH",
-        integration=dialect.upper(),
-        jobType="QUERY",
-    )
+    job = facets.job_type_facet(dialect.upper(), "QUERY")
     if sql:
         job |= facets.standard_facet("sql", "1-1-0/SQLJobFacet", query=sql, dialect=dialect)
     event = {

@@ -157,13 +157,7 @@ def dag_event(namespace: str, digest: str, structure: Mapping[str, Any]) -> byte
 
 
 def _job(namespace: str, name: str, kind: str, own_facets: dict[str, Any]) -> dict[str, Any]:
-    job_type = facets.standard_facet(
-        "jobType",
-        "2-0-3/JobTypeJobFacet",
-        processingType="BATCH",
-        integration="AIRFLOW",
-        jobType=kind,
-    )
+    job_type = facets.job_type_facet("AIRFLOW", kind)
     return {"namespace": namespace, "name": name, "facets": job_type | own_facets}
 
 

@@ -54,6 +54,10 @@ def decode(content: bytes) -> str:
         raise UnreadableFileError(
             f"line {line} is not valid {encoding.removesuffix('-sig')}; save the file as UTF-8"
         ) from None
+    return with_plain_line_ends(text)
+
+
+def with_plain_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -6,7 +6,8 @@ import os
 import posixpath
 import socket
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from airflow_ctrip_lineage.extract.encodings import UnreadableFileError, decode
@@ -14,26 +15,33 @@ from airflow_ctrip_lineage.model.addresses import Address
 from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB
 from airflow_ctrip_lineage.settings import RemoteFolder
 
+_MAX_NAMES = 10_000
+
 
 class LocalFiles:
-    """Its ``read`` is the ``read_file`` of a shell script's surroundings."""
+    """It has the ``read_file`` and the ``list_folder`` of a shell script's surroundings."""
 
     def __init__(self, remote_folders: Iterable[RemoteFolder] = ()) -> None:
         # The deepest folder decides, and of two alike the one that names the host.
         self._folders = sorted(
             remote_folders, key=lambda one: (len(one.folder), bool(one.host)), reverse=True
         )
-        self.unreadable: dict[str, str] = {}
-        """Why each file that exists could not be read, by the path that was asked for."""
 
     def read(self, path: str, host: str = "") -> str | None:
-        """The text, secrets and all; None if the file is not to be had."""
+        """The text, secrets and all, or None if there is no such file.
+
+        :raises UnreadableFileError: which the shell's reader turns into a problem.
+        """
         found = self.locate(path, host)
-        try:
-            return read_text(found) if found else None
-        except UnreadableFileError as error:
-            self.unreadable[path] = str(error)
-            return None
+        return read_text(found) if found else None
+
+    def list_folder(self, path: str, host: str) -> Sequence[str]:
+        folder = self.locate(path, host)
+        if folder is None:
+            return ()
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in islice(entries, _MAX_NAMES + 1)]
+        return names if len(names) <= _MAX_NAMES else ()
 
     def locate(self, path: str, host: str = "") -> Path | None:
         """Where the file is on this host. Another host's file is only ever found by the mapping."""

@@ -11,6 +11,11 @@ from airflow_ctrip_lineage.store.protocol import Store
 _ALL = 10_000_000
 
 
+def is_pattern(name: str) -> bool:
+    """In a name with a server, brackets may hold its address."""
+    return "*" in name or "?" in name or ("[" in name and "://" not in name)
+
+
 def tables_matching(store: Store, patterns: Iterable[str]) -> set[str]:
     """Only the names that hold a pattern's longest plain part are read."""
     globs = {pattern.lower() for pattern in patterns}

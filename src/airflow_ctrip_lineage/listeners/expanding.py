@@ -8,7 +8,6 @@ from datetime import datetime
 from airflow_ctrip_lineage.extract.extensions import COMMANDS
 from airflow_ctrip_lineage.extract.local_files import LocalFiles
 from airflow_ctrip_lineage.extract.shell.expansion import Expansion, Surroundings, expand
-from airflow_ctrip_lineage.extract.shell.surroundings import folder_lister
 from airflow_ctrip_lineage.listeners.shell_operators import Invocation
 from airflow_ctrip_lineage.model.lineage import Problem
 from airflow_ctrip_lineage.settings import SettingError, Settings
@@ -26,8 +25,6 @@ def expanded(invocation: Invocation, settings: Settings, now: datetime | None) -
 
     def read_file(path: str, host: str) -> str | None:
         text = files.read(path, host)
-        if path in files.unreadable:
-            raise ValueError(files.unreadable[path])
         if text is not None:
             read.append(str(files.locate(path, host)))
         return text
@@ -37,7 +34,7 @@ def expanded(invocation: Invocation, settings: Settings, now: datetime | None) -
         folder=invocation.folder,
         host=invocation.host,
         now=now and now.astimezone(),
-        list_folder=folder_lister(files),
+        list_folder=files.list_folder,
     )
     if not entry_point_names(COMMANDS):  # which spares a second walk over all distributions
         surroundings = replace(surroundings, commands={})

@@ -16,7 +16,7 @@ from airflow_ctrip_lineage.listeners.masking import Masking
 from airflow_ctrip_lineage.listeners.operators import Execution, capture_for, own_files
 from airflow_ctrip_lineage.listeners.shell_operators import Invocation
 from airflow_ctrip_lineage.model.deadline import within
-from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB
+from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB, is_larger
 from airflow_ctrip_lineage.settings import Settings
 
 if TYPE_CHECKING:
@@ -187,7 +187,7 @@ class ScriptGathering:
 
     def _addressed(self, execution: Execution) -> CapturedScript | None:
         script, session = execution
-        if len(script.text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
+        if is_larger(script.text, MAX_SCRIPT_BYTES):
             self._give_up(f"a script over the limit of {MAX_SCRIPT_BYTES // MIB} MiB")
             return None
         if session is None:

@@ -6,9 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from fnmatch import fnmatchcase
 
-from airflow_ctrip_lineage.model.names import one_or_many
+from airflow_ctrip_lineage.model.names import fits_any, one_or_many
 from airflow_ctrip_lineage.model.report import Value
 
 IDLE_DAYS, GRACE_DAYS, LIMIT = 30, 7, 20
@@ -114,4 +113,4 @@ def _names(patterns: Collection[str], database: str, table: str) -> bool:
 
 
 def _matches(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatchcase(name.lower(), pattern) for pattern in patterns)
+    return fits_any(name.lower(), patterns)

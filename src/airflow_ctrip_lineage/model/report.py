@@ -25,6 +25,10 @@ class State(str, Enum):
     FAILED = "failed"
     ABORTED = "aborted"
 
+    @property
+    def ended_badly(self) -> bool:
+        return self in (State.FAILED, State.ABORTED)
+
 
 class Origin(str, Enum):
     LISTENER = "listener"

@@ -23,6 +23,12 @@ class TableSchema:
     """False when the table may never have looked like this, as after ``CREATE TABLE IF NOT
     EXISTS``. Such a statement replaces a schema that is not firm and leaves a firm one alone."""
 
+    @classmethod
+    def of_fields(cls, fields: tuple[Field, ...], partition_columns: int) -> TableSchema:
+        """So many of the last fields are the partition columns, as far as there are any."""
+        split = len(fields) - min(max(partition_columns, 0), len(fields))
+        return cls(fields[:split], fields[split:])
+
     @property
     def fields(self) -> tuple[Field, ...]:
         """The columns in the order of ``SELECT *``."""

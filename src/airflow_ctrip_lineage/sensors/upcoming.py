@@ -10,10 +10,9 @@ from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
 
-from msgspec.structs import replace
-
-from airflow_ctrip_lineage.dag_scanner.rendering import operators_of, render
-from airflow_ctrip_lineage.dag_scanner.unknown import Unknown, quoted_dates
+from airflow_ctrip_lineage.dag_scanner.context import param_values
+from airflow_ctrip_lineage.dag_scanner.rendering import operators_of, render, replace_xcom
+from airflow_ctrip_lineage.dag_scanner.unknown import Unknown, with_quoted_dates
 from airflow_ctrip_lineage.insights.readiness.needs import Code
 from airflow_ctrip_lineage.listeners.declared import dataset_name, declared
 from airflow_ctrip_lineage.listeners.masking import Masking
@@ -22,7 +21,7 @@ from airflow_ctrip_lineage.listeners.scripts import OperatorScripts, describe, o
 from airflow_ctrip_lineage.listeners.shell_operators import bash_invocations
 from airflow_ctrip_lineage.model.report import Dataset, QualifiedName
 from airflow_ctrip_lineage.settings import Settings
-from airflow_ctrip_lineage.version_compat import class_names, is_mapped
+from airflow_ctrip_lineage.version_compat import is_mapped
 
 
 def upcoming_code(task: Any, context: Any, settings: Settings) -> list[Code]:
@@ -57,29 +56,17 @@ def _code(operator: Any, task: Any, context: Any, settings: Settings) -> Code:
     doubt = next(iter(found.problems), "runs something unknown" if found.opaque else "")
     names = filter(None, map(dataset_name, declared(operator, "inlets")))
     return Code(
-        scripts=tuple(map(_with_quoted_dates, found.scripts)),
+        scripts=tuple(map(with_quoted_dates, found.scripts)),
         inlets=tuple(Dataset(QualifiedName(*name)) for name in names if "{" not in name[1]),
         host=socket.gethostname(),
         doubt=doubt if found.known else "is Python code",
     )
 
 
-def _with_quoted_dates(script: Any) -> Any:
-    is_sql = script.language == "sql"
-    return (
-        replace(script, text=quoted_dates(script.text, dict(script.variables)))
-        if is_sql
-        else script
-    )
-
-
 def _context_of(operator: Any, task: Any, context: Any) -> dict[str, Any]:
     """The sensor's own, as the other task would have it."""
-    params = {}
-    for given in (task.dag.params, operator.params, context["dag_run"].conf):
-        for name in given or ():
-            with suppress(Exception):  # it has no value
-                params[name] = given[name]
+    params = param_values(task.dag.params) | param_values(operator.params)
+    params |= param_values(context["dag_run"].conf)
     instance = _Instance(context["ti"], task.task_id)
     own = {"task": operator, "inlets": operator.inlets, "outlets": operator.outlets}
     return {**context, **own, "params": params, "ti": instance, "task_instance": instance}
@@ -104,14 +91,13 @@ class _Instance:
 
 def _resolved(value: Any, context: Any) -> Any:
     """With the results of the tasks that have already run. The others stay as they are."""
-    if type(value) in (list, tuple):
-        return type(value)(_resolved(item, context) for item in value)
-    if type(value) is dict:
-        return {key: _resolved(item, context) for key, item in value.items()}
-    if {"XComArg", "MappedArgument"}.intersection(class_names(type(value))):
+
+    def result(argument: Any) -> Any:
         with suppress(Exception):
-            found = value.resolve(context)
+            found = argument.resolve(context)
             if hasattr(found, "__len__") and not isinstance(found, str | Mapping):
-                return list(found) or value
-            return value if found is None else found
-    return value
+                return list(found) or argument
+            return argument if found is None else found
+        return argument
+
+    return replace_xcom(value, result)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from airflow_ctrip_lineage.model.digests import digest
 from airflow_ctrip_lineage.model.moments import DAY
+from airflow_ctrip_lineage.model.names import fits_any
 from airflow_ctrip_lineage.model.report import Report
 from airflow_ctrip_lineage.settings import Settings
 from airflow_ctrip_lineage.writer.names.mapping import NameMapping
@@ -55,4 +55,4 @@ class Rules:
 
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:
-    return bool(name) and any(fnmatchcase(name.lower(), pattern) for pattern in patterns)
+    return bool(name) and fits_any(name.lower(), patterns)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from airflow_ctrip_lineage.cli.errors import UsageError
 from airflow_ctrip_lineage.cli.session import Session
-from airflow_ctrip_lineage.insights.patterns import tables_matching
+from airflow_ctrip_lineage.insights.patterns import is_pattern, tables_matching
 from airflow_ctrip_lineage.model import moments
 from airflow_ctrip_lineage.model.names import one_or_many
 
@@ -51,7 +51,7 @@ def period(since: Since, as_of: Time) -> Period:
 def chosen_tables(session: Session, given: str | Iterable[str]) -> list[str]:
     """Names and patterns. None means all."""
     names = one_or_many(given) or ["*"]
-    patterns = [name for name in names if re.search(r"[*?\[]", name)]
+    patterns = list(filter(is_pattern, names))
     tables = {session.node(name).table for name in names if name not in patterns}
     return sorted(tables.union(tables_matching(session.store, patterns)))
 

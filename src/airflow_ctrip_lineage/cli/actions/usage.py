@@ -9,6 +9,7 @@ from airflow_ctrip_lineage.cli.errors import UsageError
 from airflow_ctrip_lineage.cli.output import note
 from airflow_ctrip_lineage.cli.progress import ProgressDisplay
 from airflow_ctrip_lineage.cli.session import Session
+from airflow_ctrip_lineage.insights.patterns import is_pattern
 from airflow_ctrip_lineage.insights.usage.batches import every_table, matcher
 from airflow_ctrip_lineage.insights.usage.heat import Heat, measure_heat
 from airflow_ctrip_lineage.insights.usage.unused import Unused, find_unused
@@ -58,20 +59,16 @@ def unused_of(
 
 
 def are_exact(names: Sequence[str]) -> bool:
-    return bool(names) and not any(map(_is_pattern, names))
-
-
-def _is_pattern(name: str) -> bool:
-    return "*" in name or "?" in name
+    return bool(names) and not any(map(is_pattern, names))
 
 
 def _nodes(session: Session, names: Sequence[str]) -> set[Node]:
-    nodes = {session.node(name) for name in names if not _is_pattern(name)}
+    nodes = {session.node(name) for name in names if not is_pattern(name)}
     if are_exact(names):
         return nodes
     _store_counts(session)
     tables = every_table(session.store)
-    for pattern in filter(_is_pattern, names):
+    for pattern in filter(is_pattern, names):
         if not (fitting := list(filter(matcher([pattern.strip()]), tables))):
             raise UsageError(f"no table fits {pattern}")
         nodes.update(map(Node, fitting))

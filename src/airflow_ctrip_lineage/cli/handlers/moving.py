@@ -12,6 +12,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from airflow_ctrip_lineage.cli.errors import UsageError
+from airflow_ctrip_lineage.cli.input_files import check_files
 from airflow_ctrip_lineage.cli.output import note, print_json, print_lines
 from airflow_ctrip_lineage.cli.progress import ProgressDisplay
 from airflow_ctrip_lineage.cli.session import open_session, reading_session
@@ -49,9 +50,8 @@ def import_(arguments: Namespace) -> int:
 @contextmanager
 def _rereadable(name: str) -> Iterator[Path]:
     """The file is checked to its end before any of it is stored, so a pipe is copied first."""
+    check_files([name])
     path = Path(name)
-    if name != "-" and (path.is_dir() or not path.exists()):
-        raise UsageError(f"{name}: no such file")
     if name != "-" and path.is_file():
         yield path
         return

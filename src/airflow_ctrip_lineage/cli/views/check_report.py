@@ -140,7 +140,7 @@ def with_short_paths(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     here = os.path.join(stored_path("."), "")  # noqa: PTH118
-    for before in ("", "file:", "The file "):
+    for before in ("", FILE_PREFIX, DAG_FILE_PREFIX, "The file "):
         if here != "/" and value.startswith(before + here):
             return before + value.removeprefix(before + here)
     return value

@@ -31,14 +31,8 @@ _QUOTED = re.compile(r"'(?:[^'\\]|\\.)*'|\"(?:[^\"\\]|\\.)*\"", re.S)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 _TRINO_ID = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
-_ENGINES = {
-    "sparksql": "spark",
-    "hiveserver2": "hive",
-    "prestodb": "presto",
-    "postgresql": "postgres",
-}
 # What Hive runs its queries on.
-_ENGINES |= dict.fromkeys(("mr", "tez", "llap"), "hive")
+_ENGINES = dict.fromkeys(("mr", "tez", "llap"), "hive")
 
 
 class Defaults(NamedTuple):

@@ -15,10 +15,11 @@ from airflow_ctrip_lineage.extract.datax.parameters import Parameters
 from airflow_ctrip_lineage.extract.datax.plugins import reduce_plugin
 from airflow_ctrip_lineage.extract.datax.reduced import Job, Plugin
 from airflow_ctrip_lineage.extract.datax.transformers import reduce_transformer
+from airflow_ctrip_lineage.extract.encodings import with_plain_line_ends
 from airflow_ctrip_lineage.extract.errors import JobError
 from airflow_ctrip_lineage.extract.placeholders import has_variable, in_braces
 from airflow_ctrip_lineage.extract.transfers.secrets import passwords_in
-from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB
+from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB, is_larger
 from airflow_ctrip_lineage.model.report import Script
 
 ReadFile = Callable[[str], "str | None"]
@@ -49,9 +50,9 @@ def load_job(text: str) -> dict[str, Any]:
 
     :raises JobError: if it is not an object in JSON or YAML.
     """
-    if len(text) > MAX_SCRIPT_BYTES or len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
+    if is_larger(text, MAX_SCRIPT_BYTES):
         raise JobError(_TOO_LARGE)
-    text = _with_plain_line_ends(text)
+    text = _cleaned(text)
     if _is_json(text):
         document = lenient_json.parse(text)
     else:
@@ -86,7 +87,7 @@ def datax_script(
     if job.section("setting").flag("dryRun"):
         return None
 
-    text, content = _with_plain_line_ends(text), job.section("content")
+    text, content = _cleaned(text), job.section("content")
     reader, writer = (_plugin(text, content, role) for role in ("reader", "writer"))
     listed = isinstance(document.get("job"), dict) and isinstance(
         document["job"].get("content"), list
@@ -123,10 +124,9 @@ def _as_written(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _with_plain_line_ends(text: str) -> str:
+def _cleaned(text: str) -> str:
     # A lone surrogate, as from undecodable bytes in an argument, cannot be stored.
-    text = text.encode(errors="replace").decode()
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return with_plain_line_ends(text.encode(errors="replace").decode())
 
 
 def _is_json(text: str) -> bool:
@@ -185,7 +185,7 @@ def _with_queries_read(
             content = None
         if content is None:
             return "@"
-        return job.without_secrets(in_braces(_with_plain_line_ends(substitute(content, values))))
+        return job.without_secrets(in_braces(_cleaned(substitute(content, values))))
 
     connections = [replace(c, queries=tuple(map(query, c.queries))) for c in reader.connections]
     return replace(reader, connections=tuple(connections))

@@ -8,11 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from airflow_ctrip_lineage.extract.encodings import UnreadableFileError
 from airflow_ctrip_lineage.extract.local_files import LocalFiles
 from airflow_ctrip_lineage.extract.sequence import analyze_sequence, lookup_in
 from airflow_ctrip_lineage.extract.shell.expansion import Surroundings, expand
-from airflow_ctrip_lineage.extract.shell.surroundings import folder_lister
 from airflow_ctrip_lineage.model.lineage import Analysis, Problem
 from airflow_ctrip_lineage.model.work import Shell
 
@@ -32,7 +30,8 @@ def analyze_shell(
     :param env: variables that the script gets. This process's own are not used.
     :param schemas: as for ``analyze_sql``.
     """
-    surroundings = Surroundings(_read, _working_folder(), list_folder=folder_lister(LocalFiles()))
+    files = LocalFiles()
+    surroundings = Surroundings(files.read, _working_folder(), list_folder=files.list_folder)
     expansion = expand(Shell(text, args, env or {}), surroundings)
     analysis = analyze_sequence(expansion.scripts, lookup_in(schemas))
     commands = zip(expansion.unknown_commands, expansion.unknown_lines, strict=True)
@@ -50,14 +49,6 @@ def with_problems(
     ]
     problems = dict.fromkeys([*earlier, *unknown, *analysis.problems])
     return replace(analysis, problems=tuple(sorted(problems, key=lambda problem: problem.line)))
-
-
-def _read(path: str, host: str) -> str | None:
-    files = LocalFiles()
-    text = files.read(path, host)
-    if path in files.unreadable:
-        raise UnreadableFileError(files.unreadable[path])
-    return text
 
 
 def _working_folder() -> str:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
+from airflow_ctrip_lineage.extract.deep_nesting import room_for_deep_nesting
 from airflow_ctrip_lineage.extract.shell.clients.work import run_work
 from airflow_ctrip_lineage.extract.shell.run.branches import Jump, LimitError
 from airflow_ctrip_lineage.extract.shell.run.machine import FOLDER, Machine
@@ -14,27 +12,23 @@ from airflow_ctrip_lineage.extract.shell.run.statements import run
 from airflow_ctrip_lineage.extract.shell.surroundings import Expansion, Surroundings
 from airflow_ctrip_lineage.extract.shell.syntax.words import TOO_DEEP
 from airflow_ctrip_lineage.extract.shell.tools.dispatch import call
-from airflow_ctrip_lineage.model.limits import MAX_NESTING, MAX_SCRIPT_BYTES, MIB
+from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB, is_larger
 from airflow_ctrip_lineage.model.lineage import Problem
 from airflow_ctrip_lineage.model.work import Shell, Work
 
 __all__ = ["Expansion", "Surroundings", "expand"]
 
-# A level of nesting takes up to about 20 frames.
-_RECURSION_LIMIT = 25 * MAX_NESTING
-_deep = threading.RLock()
-
 
 def expand(work: Work, surroundings: Surroundings) -> Expansion:
     """Bad text gives problems, never an exception."""
     text = work.text
-    if len(text) > MAX_SCRIPT_BYTES // 4 and len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
+    if is_larger(text, MAX_SCRIPT_BYTES):
         return _refused(f"the script is larger than {MAX_SCRIPT_BYTES // MIB} MiB")
     if "\0" in text[:10_000] and isinstance(work, Shell):
         return _refused("the script is binary, not text")
     with suppress(RecursionError):
         return _expand(work, surroundings)
-    with suppress(RecursionError), _room_for_deep_nesting():
+    with suppress(RecursionError), room_for_deep_nesting():
         return _expand(work, surroundings)
     return _refused(TOO_DEEP)
 
@@ -55,14 +49,3 @@ def _expand(work: Work, surroundings: Surroundings) -> Expansion:
         machine.findings.is_quiet = False
         machine.problem(f"{error}; the rest of the script is not followed")
     return machine.findings.expansion()
-
-
-@contextmanager
-def _room_for_deep_nesting() -> Iterator[None]:
-    with _deep:
-        usual = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(usual, _RECURSION_LIMIT))
-        try:
-            yield
-        finally:
-            sys.setrecursionlimit(usual)

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import islice
 
 from airflow_ctrip_lineage.extract import extensions
-from airflow_ctrip_lineage.extract.local_files import LocalFiles
 from airflow_ctrip_lineage.model.lineage import Problem
 from airflow_ctrip_lineage.model.report import Script
-
-_MAX_NAMES = 10_000
 
 
 def _no_file(path: str, host: str) -> None:
@@ -22,20 +17,6 @@ def _no_file(path: str, host: str) -> None:
 
 def _no_names(path: str, host: str) -> Sequence[str]:
     return ()
-
-
-def folder_lister(files: LocalFiles) -> Callable[[str, str], Sequence[str]]:
-    """The ``list_folder`` that goes with ``files.read``."""
-
-    def list_folder(path: str, host: str) -> Sequence[str]:
-        folder = files.locate(path, host)
-        if folder is None:
-            return ()
-        with os.scandir(folder) as entries:
-            names = [entry.name for entry in islice(entries, _MAX_NAMES + 1)]
-        return names if len(names) <= _MAX_NAMES else ()
-
-    return list_folder
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from airflow_ctrip_lineage.events.scan import ScannedJob
 from airflow_ctrip_lineage.insights.change_check.faults import fault_of
 from airflow_ctrip_lineage.insights.change_check.warehouse import Job
+from airflow_ctrip_lineage.insights.runs import merged_reports
 from airflow_ctrip_lineage.model import moments
 from airflow_ctrip_lineage.model.facts import Lineage, Link, Run, Scan
 from airflow_ctrip_lineage.model.graph import Direction, Edge, Evidence, Label, When
@@ -18,7 +19,6 @@ from airflow_ctrip_lineage.model.report import Origin, Report, State
 from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.protocol import Store
 from airflow_ctrip_lineage.writer.resolving.effects import Read, Written
-from airflow_ctrip_lineage.writer.resolving.merging import merge_reports
 
 _RUNS_TO_LOOK_AT = 100
 # A job that only selects leaves no edge. This long covers one that runs monthly.
@@ -79,9 +79,9 @@ class StoredJobs:
 
     def _reports(self, runs: Mapping[str, Sequence[Run]]) -> dict[str, list[Report]]:
         ids = {run.run_id for found in runs.values() for run in found}
-        stored = shelves.REPORTS.read(self._store, ids) if ids else {}
+        stored = merged_reports(self._store, ids)
         return {
-            name: [merge_reports(stored[run.run_id]) for run in found if stored[run.run_id]]
+            name: [stored[run.run_id] for run in found if run.run_id in stored]
             for name, found in runs.items()
         }
 

@@ -24,7 +24,7 @@ def competing_writers(waits: Waits) -> Iterator[Finding]:
     regular = {table: _regular(warehouse, table) for table in warehouse.writers}
     shared = {t: own for t, own in regular.items() if len({one.job.name for one in own}) > 1}
     jobs = {one.job.name: one.job for writers in shared.values() for one in writers}
-    reports = warehouse.reports(jobs.values()) if jobs else {}
+    reports = warehouse.reports(jobs.values())
     for table, writers in shared.items():
         erasing = {one.job.name for one in writers if _erases(one, reports[one.job.name])}
         rivals: dict[str, Producer] = {}

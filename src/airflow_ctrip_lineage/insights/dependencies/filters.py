@@ -16,7 +16,6 @@ from airflow_ctrip_lineage.insights.partitions.guessing import GuessingCatalog, 
 from airflow_ctrip_lineage.insights.partitions.sets import keys_of
 from airflow_ctrip_lineage.model.report import Report
 from airflow_ctrip_lineage.writer.resolving.effects import Read
-from airflow_ctrip_lineage.writer.resolving.merging import merge_reports
 from airflow_ctrip_lineage.writer.schemas.catalog import Catalog
 
 
@@ -29,7 +28,7 @@ def with_filters(
     for job, (read, producer, _) in needs:
         reads[job.name][read.table] = read
         keys[read.table] |= keys_of(producer.use.partitions)
-    reports = warehouse.reports(warehouse.tasks[name] for name in reads) if reads else {}
+    reports = warehouse.reports(warehouse.tasks[name] for name in reads)
     catalog = Catalog(warehouse.store)
     found = {(name, table): use for name, own in reads.items() for table, use in own.items()}
     for name, own in reads.items():
@@ -48,12 +47,9 @@ def with_filters(
 
 
 def _reads(view: GuessingCatalog, reports: Iterable[Report]) -> list[Read]:
-    runs: dict[str, list[Report]] = defaultdict(list)
-    for report in reports:
-        runs[report.run_id].append(report)
     # An engine's report may lack the SQL, and then says nothing against the task's own.
-    merged = (report for report in map(merge_reports, runs.values()) if report.scripts)
-    return [read for report in merged for read in view.effects(_to_read_again(report)).reads]
+    with_code = (_to_read_again(report) for report in reports if report.scripts)
+    return [read for report in with_code for read in view.effects(report).reads]
 
 
 def _to_read_again(report: Report) -> Report:

@@ -7,7 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from airflow_ctrip_lineage.insights.dependencies.clocks import clock_of
-from airflow_ctrip_lineage.insights.dependencies.structure import Structure, read_structure
+from airflow_ctrip_lineage.insights.dependencies.structure import (
+    Structure,
+    stored_structure,
+)
 from airflow_ctrip_lineage.insights.dependencies.typical_runs import (
     latest_runs,
     recency,
@@ -15,6 +18,7 @@ from airflow_ctrip_lineage.insights.dependencies.typical_runs import (
     uses_of,
 )
 from airflow_ctrip_lineage.insights.dependencies.warehouse import Dag, Job, Warehouse
+from airflow_ctrip_lineage.insights.runs import SCHEDULED
 from airflow_ctrip_lineage.model.facts import Run, Scan
 from airflow_ctrip_lineage.model.graph import Direction, Label, When
 from airflow_ctrip_lineage.model.lineage import Node
@@ -179,7 +183,7 @@ class _Loader:
 def _by_dag(stored: Iterable[DagStructure]) -> dict[str, Versions]:
     found: dict[str, Versions] = defaultdict(dict)
     for one in stored:
-        if structure := read_structure({**one.structure, "dagId": one.dag_id}):
+        if structure := stored_structure(one):
             found[one.dag_id][one.digest] = structure
     return found
 
@@ -198,7 +202,7 @@ def _current(versions: Versions, runs: list[Run], scans: list[Scan]) -> Dag | No
     ]
     witness = max(filter(None, witnesses), key=lambda run: run.time, default=None)
     structure = versions[witness.task.dag_digest if witness and witness.task else max(versions)]
-    scheduled = [r for r in real if r.task and r.task.dag_run_id.startswith("scheduled__")]
+    scheduled = [r for r in real if r.task and r.task.dag_run_id.startswith(SCHEDULED)]
     latest = max(scheduled, key=recency, default=None)
     clock = clock_of(
         structure.schedule, latest.task.logical_date if latest and latest.task else None

@@ -117,7 +117,7 @@ def _regular(warehouse: Warehouse, job: Job, producers: list[Producer]) -> Itera
 def _is_seed(warehouse: Warehouse, producer: Producer) -> bool:
     """It loads a table once, or from nothing but constants."""
     job = producer.job
-    once = warehouse.dags[job.dag_id].structure.schedule.timetable == "OnceTimetable"
+    once = warehouse.dags[job.dag_id].structure.schedule.runs_once
     is_dated = any(one.span for one in producer.use.slices)
     return once or (not job.reads and bool(producer.use.columns) and not is_dated)
 

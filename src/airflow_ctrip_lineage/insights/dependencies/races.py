@@ -13,6 +13,7 @@ from airflow_ctrip_lineage.insights.dependencies.needs import Need, awaited_runs
 from airflow_ctrip_lineage.insights.dependencies.waits import Waits
 from airflow_ctrip_lineage.insights.dependencies.warehouse import Job, Producer, Use, Warehouse
 from airflow_ctrip_lineage.insights.partitions.slices import may_overlap
+from airflow_ctrip_lineage.insights.runs import BACKFILL, SCHEDULED
 from airflow_ctrip_lineage.model.facts import Access, Run
 from airflow_ctrip_lineage.model.lineage import partitions_to_json
 from airflow_ctrip_lineage.model.moments import DAY, format_moment
@@ -138,7 +139,7 @@ def _is_for(warehouse: Warehouse, job: Job, read: _Act, producer: Producer, writ
     # It names the very partition. A later run that adds to it, or a backfill, owes it nothing.
     later = (write.logical_date or write.started) - (read.logical_date or read.started)
     clocks = all(warehouse.dags[one.dag_id].clock for one in (job, producer.job))
-    return (later <= 0 if clocks else later < DAY) and not write.dag_run.startswith("backfill__")
+    return (later <= 0 if clocks else later < DAY) and not write.dag_run.startswith(BACKFILL)
 
 
 def _confirmed(
@@ -193,7 +194,7 @@ def _was_there(race: _Race, writes: list[Access]) -> bool:
 
 def _is_alone(write: _Act) -> bool:
     """A scheduled run that writes a partition again is adding to it; any other is redoing it."""
-    return not write.dag_run.startswith("scheduled__")
+    return not write.dag_run.startswith(SCHEDULED)
 
 
 def _finding(job: Job, producer: Producer, found: list[_Race]) -> Finding:

@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from airflow_ctrip_lineage.model.report import DagStructure
+
 
 class _Part(msgspec.Struct, frozen=True, rename="camel"):
     pass
@@ -38,8 +40,12 @@ class Schedule(_Part, frozen=True):
     assets: Asset | None = None
 
     @property
+    def runs_once(self) -> bool:
+        return self.timetable == "OnceTimetable"
+
+    @property
     def is_manual(self) -> bool:
-        return self.timetable in ("NullTimetable", "OnceTimetable", "")
+        return self.runs_once or self.timetable in ("NullTimetable", "")
 
 
 class Wait(_Part, frozen=True):
@@ -114,3 +120,7 @@ def read_structure(fields: Mapping[str, Any]) -> Structure | None:
         return msgspec.convert(fields, Structure)
     except msgspec.ValidationError:
         return None
+
+
+def stored_structure(stored: DagStructure) -> Structure | None:
+    return read_structure({**stored.structure, "dagId": stored.dag_id})

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from airflow_ctrip_lineage.insights.dependencies.warehouse import Job, Use
+from airflow_ctrip_lineage.insights.runs import BACKFILL, SCHEDULED, logical_date_of
 from airflow_ctrip_lineage.model.facts import Access, Run
 from airflow_ctrip_lineage.model.moments import DAY
 from airflow_ctrip_lineage.model.report import Origin, State
@@ -47,8 +48,7 @@ def uses_of(store: Store, jobs: Sequence[Job], typical: Mapping[str, Typical]) -
     accesses = _accesses(store, (run for one in typical.values() for run in one.runs))
     for job in jobs:
         runs, other_tables = typical[job.name]
-        dates = (run.task.logical_date for run in runs if run.task)
-        logical_date = next((date for date in dates if date is not None), None)
+        logical_date = logical_date_of(runs)
         uses: dict[bool, dict[Use, None]] = {False: {}, True: {}}
         for run in runs:
             own_date = run.task and run.task.logical_date
@@ -111,7 +111,7 @@ def _one_dag_run(runs: list[Run]) -> list[Run]:
     # A manual run's dates may bear another relation to its logical date.
     tables = set().union(*map(_tables, ranked[0]))
     for group in ranked:
-        if group[0].logical_run.startswith("scheduled__"):
+        if group[0].logical_run.startswith(SCHEDULED):
             return group if set().union(*map(_tables, group)) == tables else ranked[0]
     return ranked[0]
 
@@ -137,7 +137,7 @@ def _ran(run: Run) -> bool:
 
 
 def _is_backfill(run: Run) -> bool:
-    return run.logical_run.startswith("backfill__")
+    return run.logical_run.startswith(BACKFILL)
 
 
 def _tables(run: Run) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from airflow_ctrip_lineage.events.scan import FILE_PREFIX
 from airflow_ctrip_lineage.insights.dependencies import wording
 from airflow_ctrip_lineage.insights.dependencies.findings import Finding
 from airflow_ctrip_lineage.insights.dependencies.reach import inverted, spread
@@ -63,7 +64,7 @@ def _past_writers(warehouse: Warehouse, table: str, accesses: list[Access]) -> l
     writers = dict(warehouse.other_writers.get(table, {}))
     # A write that has no source is no edge.
     for access in accesses:
-        counts = access.origin is not Origin.SCAN or access.job.startswith("file:")
+        counts = access.origin is not Origin.SCAN or access.job.startswith(FILE_PREFIX)
         if counts and access.writes and access.took_effect and not access.linked:
             writers.setdefault(access.job, access.adhoc or access.job.startswith("trino:"))
     writers.update({one.job.name: False for one in warehouse.writers.get(table, ())})

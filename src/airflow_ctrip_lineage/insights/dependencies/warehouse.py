@@ -15,10 +15,10 @@ from airflow_ctrip_lineage.insights.dependencies.structure import (
     read_structure,
 )
 from airflow_ctrip_lineage.insights.partitions.slices import EVERYTHING, Slice, slices_of
+from airflow_ctrip_lineage.insights.runs import merged_reports
 from airflow_ctrip_lineage.model.lineage import PartitionSet
 from airflow_ctrip_lineage.model.moments import DAY, HOUR, now
 from airflow_ctrip_lineage.model.report import Report
-from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.protocol import Store
 from airflow_ctrip_lineage.writer.names.mapping import NameMapping
 
@@ -163,8 +163,8 @@ class Warehouse:
     def reports(self, jobs: Iterable[Job]) -> dict[str, list[Report]]:
         """What each of them was seen to run. These are large, so ask for few."""
         listed = list(jobs)
-        found = shelves.REPORTS.read(self.store, {id_ for job in listed for id_ in job.run_ids})
-        return {job.name: [r for id_ in job.run_ids for r in found[id_]] for job in listed}
+        found = merged_reports(self.store, {id_ for job in listed for id_ in job.run_ids})
+        return {job.name: [found[id_] for id_ in job.run_ids if id_ in found] for job in listed}
 
     def replacing(
         self,

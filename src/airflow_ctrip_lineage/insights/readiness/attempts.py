@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from airflow_ctrip_lineage.insights.readiness.deliveries import History, by_dag_run, last_attempts
+from airflow_ctrip_lineage.insights.readiness.deliveries import History
 from airflow_ctrip_lineage.insights.readiness.scheduler import (
     Attempt,
     Instances,
@@ -15,6 +15,7 @@ from airflow_ctrip_lineage.insights.readiness.scheduler import (
     progress_of,
 )
 from airflow_ctrip_lineage.insights.readiness.verdict import Verdict
+from airflow_ctrip_lineage.insights.runs import by_dag_run, last_attempts
 from airflow_ctrip_lineage.model.facts import Run
 from airflow_ctrip_lineage.model.report import Origin, State, Value
 from airflow_ctrip_lineage.store.protocol import Store

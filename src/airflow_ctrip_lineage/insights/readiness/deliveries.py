@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from airflow_ctrip_lineage.insights.partitions.extents import Extent, extents_of
+from airflow_ctrip_lineage.insights.runs import by_dag_run, deciding_runs
 from airflow_ctrip_lineage.model.facts import Access, Run
 from airflow_ctrip_lineage.model.graph import FOREVER
 from airflow_ctrip_lineage.model.report import Origin, State, Task
@@ -66,26 +66,12 @@ class History:
         return sorted(found, key=lambda delivery: delivery.time)
 
 
-def by_dag_run(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """An engine's query may name the task's attempt in place of its DAG run."""
-    of_attempt = {run.run_id: run.logical_run for run in runs if run.origin is Origin.LISTENER}
-    grouped = defaultdict(list)
-    for run in runs:
-        grouped[of_attempt.get(run.logical_run, run.logical_run)].append(run)
-    return grouped
-
-
-def last_attempts(runs: Iterable[Run]) -> dict[int, Run]:
-    """The listener's, by map index, from one DAG run's ``runs`` in the order of their time."""
-    return {run.task.map_index: run for run in runs if run.task and run.origin is Origin.LISTENER}
-
-
 def _writes(accesses: Iterable[Access]) -> list[Access]:
     return [a for a in accesses if a.writes and a.took_effect and a.origin is not Origin.SCAN]
 
 
 def _delivery(run_id: str, runs: list[Run], table: str, writes: dict[str, Access]) -> Delivery:
-    deciding = list(last_attempts(runs).values()) or runs[-1:]
+    deciding = deciding_runs(runs)
     states = {run.state for run in deciding}
     order = (State.FAILED, State.RUNNING, State.SUCCESS, State.ABORTED)
     own = [writes[run.run_id] for run in runs if run.run_id in writes]

@@ -10,7 +10,8 @@ from airflow_ctrip_lineage.insights.partitions.guessing import GuessingCatalog
 from airflow_ctrip_lineage.insights.partitions.sets import keys_of
 from airflow_ctrip_lineage.insights.partitions.slices import MONTH
 from airflow_ctrip_lineage.insights.partitions.wording import described
-from airflow_ctrip_lineage.insights.readiness.deliveries import History, by_dag_run
+from airflow_ctrip_lineage.insights.readiness.deliveries import History
+from airflow_ctrip_lineage.insights.runs import by_dag_run, logical_date_of
 from airflow_ctrip_lineage.model import moments
 from airflow_ctrip_lineage.model.facts import Access
 from airflow_ctrip_lineage.model.lineage import PartitionSet
@@ -134,8 +135,7 @@ def _from_history(store: Store, job: str, logical_date: int | None) -> Iterator[
     tables, ids = {table for run in runs for table in run.inputs}, {run.run_id for run in runs}
     found = shelves.ACCESSES.read(store, tables, runs[0].time, runs[-1].time).values()
     reads = [one for uses in found for one in uses if one.run_id in ids and not one.writes]
-    dates = (run.task.logical_date for run in runs if run.task)
-    then = next((date for date in dates if date is not None), None)
+    then = logical_date_of(runs)
     for table, need in _merged(reads, then or runs[-1].time).items():
         yield Need(table, (), tuple(_moved(one, then, logical_date) for one in need.extents))
 

@@ -13,8 +13,9 @@ from airflow_ctrip_lineage.insights.partitions.extents import extents_of
 from airflow_ctrip_lineage.insights.partitions.slices import may_overlap
 from airflow_ctrip_lineage.insights.partitions.wording import described
 from airflow_ctrip_lineage.insights.readiness.attempts import CheckedTask
-from airflow_ctrip_lineage.insights.readiness.deliveries import Delivery, History, by_dag_run
+from airflow_ctrip_lineage.insights.readiness.deliveries import Delivery, History
 from airflow_ctrip_lineage.insights.readiness.verdict import Verdict
+from airflow_ctrip_lineage.insights.runs import by_dag_run, merged_reports
 from airflow_ctrip_lineage.model import moments
 from airflow_ctrip_lineage.model.facts import Access, Aspect, CatalogFact, Run
 from airflow_ctrip_lineage.model.lineage import Action, PartitionSet
@@ -28,7 +29,6 @@ from airflow_ctrip_lineage.writer.deriving.scans import latest_scans
 from airflow_ctrip_lineage.writer.joining.groups import resolve_together
 from airflow_ctrip_lineage.writer.names.identity import Identity
 from airflow_ctrip_lineage.writer.names.naming import Naming
-from airflow_ctrip_lineage.writer.resolving.merging import merge_reports
 from airflow_ctrip_lineage.writer.rules import Rules
 from airflow_ctrip_lineage.writer.schemas.catalog import Catalog, CatalogView
 
@@ -139,8 +139,7 @@ def _add_writes(
     runs: list[Run],
     work: _Work,
 ) -> None:
-    stored = shelves.REPORTS.read(store, [run.run_id for run in runs])
-    reports = [merge_reports(found) for found in stored.values() if found]
+    reports = merged_reports(store, [run.run_id for run in runs]).values()
     declared: set[str] = set()
     for report in reports:
         if report.origin is Origin.LISTENER:

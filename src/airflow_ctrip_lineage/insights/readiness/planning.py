@@ -178,7 +178,7 @@ class _Planner:
             job.task_id,
             dag.clock,
             is_manual=is_manual,
-            runs_once=is_seed or dag.structure.schedule.timetable == "OnceTimetable",
+            runs_once=is_seed or dag.structure.schedule.runs_once,
             overwrites=use.overwrites,
             sample=(date, tuple(extents_of(use.partitions, date))) if date else None,
         )

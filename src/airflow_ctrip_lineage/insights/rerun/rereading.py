@@ -16,12 +16,11 @@ from airflow_ctrip_lineage.insights.partitions.guessing import GuessingCatalog, 
 from airflow_ctrip_lineage.insights.partitions.sets import Partitions, keys_of
 from airflow_ctrip_lineage.insights.rerun.damage import Damage
 from airflow_ctrip_lineage.insights.rerun.history import History
+from airflow_ctrip_lineage.insights.runs import merged_reports
 from airflow_ctrip_lineage.model.report import Report
 from airflow_ctrip_lineage.model.schema import Field, TableSchema
-from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.writer.names.mapping import NameMapping
 from airflow_ctrip_lineage.writer.resolving.effects import Effects
-from airflow_ctrip_lineage.writer.resolving.merging import merge_reports
 from airflow_ctrip_lineage.writer.schemas.catalog import Catalog
 from airflow_ctrip_lineage.writer.schemas.catalog_rules import Viewer
 
@@ -40,8 +39,7 @@ class Rereader:
 
     def load(self, run_ids: Iterable[str]) -> None:
         new = set(run_ids).difference(self._reports)
-        for run_id, reports in shelves.REPORTS.read(self._history.store, new).items():
-            self._reports[run_id] = merge_reports(reports) if reports else None
+        self._reports |= dict.fromkeys(new) | merged_reports(self._history.store, new)
 
     def read(self, run_id: str, damage: Damage) -> Partitions:
         """Of the table that holds the damage."""

@@ -7,9 +7,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from airflow_ctrip_lineage.insights.dependencies.clocks import Clock, clock_of
-from airflow_ctrip_lineage.insights.dependencies.structure import read_structure
+from airflow_ctrip_lineage.insights.dependencies.structure import stored_structure
 from airflow_ctrip_lineage.insights.dependencies.typical_runs import recency
-from airflow_ctrip_lineage.insights.readiness.deliveries import by_dag_run, last_attempts
+from airflow_ctrip_lineage.insights.runs import (
+    SCHEDULED,
+    by_dag_run,
+    deciding_runs,
+    last_attempts,
+    logical_date_of,
+)
 from airflow_ctrip_lineage.model.facts import Access, Run
 from airflow_ctrip_lineage.model.lineage import PartitionSet
 from airflow_ctrip_lineage.model.moments import DAY
@@ -17,7 +23,6 @@ from airflow_ctrip_lineage.model.report import Origin, State
 from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.protocol import Store
 
-SCHEDULED, BACKFILL = "scheduled__", "backfill__"
 _PART = 15 * DAY
 
 
@@ -99,7 +104,7 @@ def _clocks(store: Store, runs: Mapping[str, list[Run]]) -> dict[str, Clock | No
     dags = shelves.DAGS.read(store, {task.dag_id for task in tasks.values()})
     wanted = {task.dag_digest for task in tasks.values()}
     structures = {
-        dag.digest: read_structure({**dag.structure, "dagId": dag.dag_id})
+        dag.digest: stored_structure(dag)
         for versions in dags.values()
         for dag in versions
         if dag.digest in wanted
@@ -127,7 +132,7 @@ def _loads(table: str, writes: list[Access], runs: list[Run]) -> tuple[list[Load
     failures = [
         Failure(name, parts[-1].time)
         for name, parts in dag_runs.items()
-        if any(run.state is State.FAILED for run in _deciding(parts))
+        if any(run.state is State.FAILED for run in deciding_runs(parts))
         and (
             any(table in run.outputs for run in parts)
             or (is_its_usual_work and not any(run.outputs for run in parts))
@@ -137,10 +142,6 @@ def _loads(table: str, writes: list[Access], runs: list[Run]) -> tuple[list[Load
         None, (_load(name, own, dag_runs.get(name, [])) for name, own in written.items())
     )
     return sorted(loads, key=lambda load: load.ready), sorted(failures, key=lambda one: one.time)
-
-
-def _deciding(runs: list[Run]) -> list[Run]:
-    return list(last_attempts(runs).values()) or runs[-1:]
 
 
 def _load(name: str, writes: list[Access], runs: list[Run]) -> Load | None:
@@ -161,7 +162,6 @@ def _load(name: str, writes: list[Access], runs: list[Run]) -> Load | None:
     totals = [sum(filter(None, rows)) for rows in counts if rows and None not in rows]
     is_rerunning = any(run.state is State.RUNNING for run in attempts.values())
     starts = [part.started for part in (runs or writes) if part.started is not None]
-    dates = (run.task.logical_date for run in runs if run.task)
     ends = [*first.values(), *(run.time for run in unfinished if run.run_id in wrote)]
     return Load(
         run=name,
@@ -169,7 +169,7 @@ def _load(name: str, writes: list[Access], runs: list[Run]) -> Load | None:
         written=writes[-1].time,
         started=min(starts, default=None),
         rows=None if is_rerunning else max(totals, default=None),
-        logical_date=next((date for date in dates if date is not None), None),
+        logical_date=logical_date_of(runs),
         partitions=next((write.partitions for write in writes if write.partitions), ()),
         failed_attempts=sum(r.state is State.FAILED for r in runs if r.origin is Origin.LISTENER),
     )

@@ -16,12 +16,13 @@ from typing import NamedTuple
 
 from airflow_ctrip_lineage.insights.dependencies.clocks import Clock
 from airflow_ctrip_lineage.insights.partitions.extents import extents_of
+from airflow_ctrip_lineage.insights.runs import BACKFILL, MANUAL, SCHEDULED
 from airflow_ctrip_lineage.insights.timeliness.calendars import (
     FEWEST_LOADS,
     Calendar,
     learn_calendar,
 )
-from airflow_ctrip_lineage.insights.timeliness.loads import BACKFILL, SCHEDULED, Feed, Load
+from airflow_ctrip_lineage.insights.timeliness.loads import Feed, Load
 from airflow_ctrip_lineage.insights.timeliness.wording import duration
 from airflow_ctrip_lineage.model.graph import FOREVER
 from airflow_ctrip_lineage.model.moments import DAY, HOUR, MINUTE
@@ -157,7 +158,7 @@ def _rhythm(
         load = filled.get(due)
         expected = due >= begun and (calendar.expects(local) if calendar else load is not None)
         if load:
-            by_hand = load.run.startswith((BACKFILL, "manual__"))
+            by_hand = load.run.startswith((BACKFILL, MANUAL))
             slots.append(Slot(due, local, expected, load, expected and not by_hand))
         elif expected:
             slots.append(Slot(due, local, expected))

@@ -12,6 +12,7 @@ from airflow_ctrip_lineage.insights.timeliness.habits import Habits, excused_tim
 from airflow_ctrip_lineage.insights.timeliness.loads import Feed, read_feeds
 from airflow_ctrip_lineage.insights.timeliness.rhythm import WEEK, find_rhythm
 from airflow_ctrip_lineage.model.anomalies import Anomaly
+from airflow_ctrip_lineage.model.batches import batched
 from airflow_ctrip_lineage.model.collector import fewer_collections
 from airflow_ctrip_lineage.model.facts import TableFact
 from airflow_ctrip_lineage.model.graph import Direction, Edge, Label, When
@@ -56,7 +57,7 @@ class Timeline:
         return self._tables[table]
 
     def load(self, tables: Iterable[str]) -> None:
-        for batch in batches(sorted(set(tables) - self._tables.keys())):
+        for batch in batched(sorted(set(tables) - self._tables.keys()), TABLES_PER_BATCH):
             self._load(batch)
 
     @fewer_collections()
@@ -121,14 +122,10 @@ def find_anomalies(
     store: Store, zone: str, tables: Sequence[str], since: int, now: int
 ) -> Iterator[Anomaly]:
     """In the order of their tables' batches, and without what stopped long before ``since``."""
-    for batch in batches(tables):
+    for batch in batched(tables, TABLES_PER_BATCH):
         timeline = Timeline(store, zone, now, since)
         for anomaly in timeline.anomalies(batch, since):
             habits = (one for one in timeline[anomaly.table].habits if one.feed.job == anomaly.job)
             is_old = anomaly.kind == "missing" and anomaly.time <= since
             if not (is_old and any(one.has_stopped for one in habits)):
                 yield anomaly
-
-
-def batches(tables: Sequence[str]) -> Iterator[Sequence[str]]:
-    return (tables[i : i + TABLES_PER_BATCH] for i in range(0, len(tables), TABLES_PER_BATCH))

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from airflow_ctrip_lineage.insights.timeliness.creation import Creation, find_creations
 from airflow_ctrip_lineage.insights.timeliness.habits import Habits
 from airflow_ctrip_lineage.insights.timeliness.loads import Load
-from airflow_ctrip_lineage.insights.timeliness.timeline import Timeline, batches
+from airflow_ctrip_lineage.insights.timeliness.timeline import TABLES_PER_BATCH, Timeline
+from airflow_ctrip_lineage.model.batches import batched
 from airflow_ctrip_lineage.model.moments import DAY, HOUR, SECOND, format_moment
 from airflow_ctrip_lineage.store.protocol import Store
 
@@ -74,7 +75,7 @@ class Timing(NamedTuple):
 
 
 def find_timings(store: Store, zone: str, tables: Sequence[str], now: int) -> Iterator[Timing]:
-    for batch in batches(tables):
+    for batch in batched(tables, TABLES_PER_BATCH):
         timeline, creations = Timeline(store, zone, now), find_creations(store, batch, now)
         paths = _paths(timeline, batch)
         for table in batch:

@@ -13,8 +13,6 @@ from airflow_ctrip_lineage.model.graph import FOREVER, Edge
 from airflow_ctrip_lineage.model.report import Origin
 from airflow_ctrip_lineage.writer.deriving.timeline import Answers, Replay, latest_lineages
 
-_OPENED = Edge._fields.index("opened")
-
 
 def run_names(fact: TableFact) -> set[str]:
     """Facts that have one of these in common may be parts of one run."""
@@ -36,8 +34,9 @@ def readable_since(edges: Mapping[str, Sequence[Edge]], since: int) -> set[Edge]
 
 
 def _cut_off(edge: Edge, since: int) -> Edge:
-    ends = (edge.closed, edge.expires) if edge.ended >= since else (since, since)
-    return Edge(*edge[:_OPENED], since, *ends, edge.holds_data)
+    if edge.ended >= since:
+        return edge._replace(opened=since)
+    return edge._replace(opened=since, closed=since, expires=since)
 
 
 def _is_shown(edge: Edge, since: int) -> bool:

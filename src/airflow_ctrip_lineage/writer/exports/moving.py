@@ -7,9 +7,10 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 
+from airflow_ctrip_lineage.model.batches import batched
 from airflow_ctrip_lineage.model.facts import Upkeep
 from airflow_ctrip_lineage.model.limits import MIB
 from airflow_ctrip_lineage.store import shelves
@@ -161,7 +162,7 @@ class _Import:
             name for name, _ in groupby(key.subject for key, _ in self._store.shelved(shelf))
         )
         done = 0
-        while step := list(islice(subjects, _TABLES_PER_STEP)):
+        for step in batched(subjects, _TABLES_PER_STEP):
             yield step
             done += len(step)
             self._progress(activity, done, None)

@@ -11,6 +11,7 @@ from msgspec import Struct, structs
 from airflow_ctrip_lineage.model.facts import Access, Lineage, Link
 from airflow_ctrip_lineage.model.graph import Evidence
 from airflow_ctrip_lineage.model.lineage import Kind, TableChange
+from airflow_ctrip_lineage.model.names import last_part
 from airflow_ctrip_lineage.model.parts import Part
 from airflow_ctrip_lineage.model.report import Report, State
 from airflow_ctrip_lineage.writer.resolving.effects import Effects, Written
@@ -96,11 +97,11 @@ class Overruled:
     def _unreal_tables(self, effects: Effects, in_sight: set[str]) -> set[str]:
         """Those of a branch that was not taken, and those that are in another database."""
         unconfirmed, others = in_sight - self._word.tables, self._word.tables - in_sight
-        namesakes = set(map(_last_name, others))
+        namesakes = set(map(last_part, others))
         return {
             table
             for table in unconfirmed
-            if table not in effects.surely_touched or _last_name(table) in namesakes
+            if table not in effects.surely_touched or last_part(table) in namesakes
         }
 
     def _was_read(self, table: str, in_sight: set[str]) -> bool:
@@ -150,7 +151,3 @@ def with_listeners_parse(engine: Lineage, parse: Lineage) -> Lineage:
 
 def _inputs(links: Iterable[Link]) -> set[str]:
     return {link.source.table for link in links}
-
-
-def _last_name(table: str) -> str:
-    return re.split(r"[./]", table)[-1]

@@ -18,7 +18,7 @@ from airflow_ctrip_lineage.model.facts import Aspect, Lineage
 from airflow_ctrip_lineage.model.graph import FOREVER
 from airflow_ctrip_lineage.model.moments import DAY
 from airflow_ctrip_lineage.model.parts import MOST_JOINED, Part
-from airflow_ctrip_lineage.model.report import Report, State
+from airflow_ctrip_lineage.model.report import Report
 from airflow_ctrip_lineage.store import shelves
 from airflow_ctrip_lineage.store.protocol import Record, Store
 from airflow_ctrip_lineage.writer.joining.clearing import only_cleared, without_clearing
@@ -102,7 +102,7 @@ class Joining:
         for part in parts:
             if part.task:
                 self._plans[part.run_id] = EngineWord.of(queries)
-                failed = part.state in (State.FAILED, State.ABORTED)
+                failed = part.state.ended_badly
                 attempt = Attempt(part.run_id, structs.replace(part.task, dag_digest=""), failed)
                 for write in part.writes:
                     parses[write.table] += [write.lineage] if write.parsed else []

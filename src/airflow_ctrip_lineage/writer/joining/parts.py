@@ -42,12 +42,9 @@ def member_of(report: Report, run: Run, effects: Effects) -> Member | None:
         return Member(group, replace(part, task=report.task), lineages)
     uses: list[Read | Written] = [*effects.reads, *effects.writes]
     part = replace(
-        part,
+        _with_uses(part, run, effects),
         engine=report.engine or next((script.dialect for script in report.scripts), ""),
         session=report.session,
-        reads=tuple(sorted({*run.inputs}.union(*(write.inputs for write in effects.writes)))),
-        changes=tuple(step for step in effects.steps if isinstance(step, TableChange)),
-        failed_writes=tuple(write.table for write in effects.writes if not write.took_effect),
         created=tuple(sorted(effects.created)),
         temporary=tuple(sorted(effects.temporary)),
         described=tuple(sorted(effects.stated_schemas)),
@@ -61,14 +58,17 @@ def twin_of(report: Report, run: Run, effects: Effects, member: Member | None) -
         return None
     part = Part(run.run_id, run.time, run.state)
     if report.origin is Origin.LISTENER and member and report.job:
-        part = replace(
-            member.part,
-            reads=tuple(sorted({*run.inputs}.union(*(write.inputs for write in effects.writes)))),
-            changes=tuple(step for step in effects.steps if isinstance(step, TableChange)),
-            failed_writes=tuple(write.table for write in effects.writes if not write.took_effect),
-            namespace=report.job.namespace,
-        )
+        part = replace(_with_uses(member.part, run, effects), namespace=report.job.namespace)
     return Member(TWINS + digest(report.provider_run.run_id), part, {})
+
+
+def _with_uses(part: Part, run: Run, effects: Effects) -> Part:
+    return replace(
+        part,
+        reads=tuple(sorted({*run.inputs}.union(*(write.inputs for write in effects.writes)))),
+        changes=tuple(step for step in effects.steps if isinstance(step, TableChange)),
+        failed_writes=tuple(write.table for write in effects.writes if not write.took_effect),
+    )
 
 
 def _group(report: Report, run: Run, effects: Effects) -> str:

@@ -97,7 +97,7 @@ class _Remainder:
         ]
         if not (steps or reads):
             return replace(nothing, catalog_facts=facts)
-        failed = listener.state in (State.FAILED, State.ABORTED)
+        failed = listener.state.ended_badly
         found = revised(
             own,
             structs.replace(report, job=QualifiedName(listener.namespace, "")),

@@ -64,8 +64,7 @@ def _complete_schemas(reported: Effects, parsed: Effects) -> None:
             field._replace(comment=field.comment or other.comment)
             for field, other in zip(given.fields, stated.fields, strict=True)
         )
-        split = len(fields) - len(given.partitions or stated.partitions)
-        schema = TableSchema(fields[:split], fields[split:])
+        schema = TableSchema.of_fields(fields, len(given.partitions or stated.partitions))
         reported.schemas[table] = reported.stated_schemas[table] = schema
 
 

@@ -152,18 +152,21 @@ class ReportedEffects:
         for table, dataset in described.items():
             if dataset.fields and dataset.lifecycle is not Lifecycle.DROP:
                 fields = tuple(Field(storable(f.name), f.type, f.comment) for f in dataset.fields)
-                self.effects.stated_schemas[table] = _split(fields, dataset.partition_columns or 0)
-                self.effects.schemas[table] = self._reconciled(table, dataset, fields)
+                stated = TableSchema.of_fields(fields, dataset.partition_columns or 0)
+                self.effects.stated_schemas[table] = stated
+                self.effects.schemas[table] = self._reconciled(table, dataset, stated)
 
-    def _reconciled(self, table: str, dataset: Dataset, fields: tuple[Field, ...]) -> TableSchema:
+    def _reconciled(self, table: str, dataset: Dataset, stated: TableSchema) -> TableSchema:
         """The known schema may have the comments, and say which columns are partitions."""
         known = self._known_schema(table)
         if known is None or dataset.lifecycle is Lifecycle.CREATE:
-            return _split(fields, dataset.partition_columns or 0)
+            return stated
         comments = {field.name: field.comment for field in known.fields}
-        fields = tuple(Field(f.name, f.type, f.comment or comments.get(f.name, "")) for f in fields)
+        fields = tuple(
+            Field(f.name, f.type, f.comment or comments.get(f.name, "")) for f in stated.fields
+        )
         if dataset.partition_columns is not None:
-            return _split(fields, dataset.partition_columns)
+            return TableSchema.of_fields(fields, dataset.partition_columns)
         # The listeners of query engines give only the columns that the query used.
         if self._report.query and {f.name for f in fields} < {f.name for f in known.fields}:
             return known
@@ -173,11 +176,6 @@ class ReportedEffects:
         if {f.name for f in fields}.isdisjoint(f.name for f in known.partitions):
             return TableSchema(fields, known.partitions)
         return TableSchema(fields)
-
-
-def _split(fields: tuple[Field, ...], partition_columns: int) -> TableSchema:
-    split = len(fields) - min(max(partition_columns, 0), len(fields))
-    return TableSchema(fields[:split], fields[split:])
 
 
 def _completed(script: Script, table: QualifiedName | None) -> Script:

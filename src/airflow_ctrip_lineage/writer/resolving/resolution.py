@@ -21,6 +21,7 @@ from airflow_ctrip_lineage.model.facts import (
     TableFact,
 )
 from airflow_ctrip_lineage.model.lineage import TableChange
+from airflow_ctrip_lineage.model.names import last_part
 from airflow_ctrip_lineage.model.report import Origin, QualifiedName, Report, ScanDetails
 from airflow_ctrip_lineage.model.usage import Obscure
 from airflow_ctrip_lineage.writer.counts.uses import described, obscurity
@@ -130,7 +131,7 @@ def _may_be_hidden(table: str, report: Report, effects: Effects) -> bool:
     details = report.scan or ScanDetails()
     if details.doubtful or (details.consumer and effects.problems):
         return True
-    mention = rf"(?i)(?<!\w){re.escape(re.split(r'[./]', table)[-1])}(?!\w)"
+    mention = rf"(?i)(?<!\w){re.escape(last_part(table))}(?!\w)"
     return not set(details.problems).issuperset(effects.problems) and any(
         re.search(mention, script.text) for script in report.scripts
     )

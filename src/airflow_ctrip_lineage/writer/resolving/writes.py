@@ -11,7 +11,7 @@ from airflow_ctrip_lineage.model.digests import digest
 from airflow_ctrip_lineage.model.facts import Lineage, Run, TableFact, Write
 from airflow_ctrip_lineage.model.graph import FOREVER, Label
 from airflow_ctrip_lineage.model.lineage import TableChange
-from airflow_ctrip_lineage.model.report import Origin, Report, State, Task
+from airflow_ctrip_lineage.model.report import Origin, Report, Task
 from airflow_ctrip_lineage.writer.deriving.shapes import lineage_shape
 from airflow_ctrip_lineage.writer.resolving.effects import Effects, Written
 from airflow_ctrip_lineage.writer.rules import Rules
@@ -47,7 +47,7 @@ def table_facts(
         conditional = not effects.emptied.get(table, True)
         facts.append(replace(fact, conditional=conditional, **whose, **what))
 
-    failed = report.state in (State.FAILED, State.ABORTED) or bool(attempt and attempt.failed)
+    failed = report.state.ended_badly or bool(attempt and attempt.failed)
     for step in effects.steps:
         if isinstance(step, TableChange):
             add(step.table, change=step)

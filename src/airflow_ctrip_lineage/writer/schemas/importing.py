@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import socket
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from airflow_ctrip_lineage.events.schemas import schema_event
 from airflow_ctrip_lineage.model import moments
 from airflow_ctrip_lineage.model.facts import Aspect
+from airflow_ctrip_lineage.model.names import fits_any
 from airflow_ctrip_lineage.model.paths import names_whole_path
 from airflow_ctrip_lineage.model.report import CatalogEntry, Script
 from airflow_ctrip_lineage.sources.protocol import SYSTEM_DATABASES, Source, Table
@@ -26,7 +26,7 @@ def read_databases(source: Source, patterns: Sequence[str]) -> Iterator[Table]:
         whole, last = database.lower(), database.lower().rpartition(".")[2]
         if not patterns:
             return last not in SYSTEM_DATABASES
-        return any(fnmatchcase(name, p.lower()) for name in (whole, last) for p in patterns)
+        return fits_any(whole, patterns) or fits_any(last, patterns)
 
     with source.connect() as reader:
         for database in sorted(filter(matches, reader.databases())):

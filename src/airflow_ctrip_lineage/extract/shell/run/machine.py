@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from airflow_ctrip_lineage.extract.encodings import with_plain_line_ends
 from airflow_ctrip_lineage.extract.shell.findings import Findings
 from airflow_ctrip_lineage.extract.shell.run.branches import Branches, LimitError
 from airflow_ctrip_lineage.extract.shell.run.values import (
@@ -308,4 +309,4 @@ class Machine(Branches):
 
 def cleaned(text: str) -> str:
     """Without what editors on Windows add."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return with_plain_line_ends(text.removeprefix("\ufeff"))

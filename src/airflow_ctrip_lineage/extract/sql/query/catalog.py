@@ -9,7 +9,7 @@ from airflow_ctrip_lineage.extract.sql.query.shapes import UNKNOWN, ShapeLookup
 from airflow_ctrip_lineage.extract.sql.query.tables import Table
 from airflow_ctrip_lineage.extract.sql.text.variables import has_hole
 from airflow_ctrip_lineage.extract.sql.words import words
-from airflow_ctrip_lineage.model.limits import MAX_NAME_BYTES
+from airflow_ctrip_lineage.model.limits import MAX_NAME_BYTES, is_larger
 from airflow_ctrip_lineage.model.lineage import Action, Problem, TableChange
 from airflow_ctrip_lineage.model.paths import path_name
 
@@ -78,7 +78,7 @@ class Catalog:
         if defaults is None:
             defaults = self._defaults[-1:] if parts[0] == "spark_catalog" else self._defaults
         name = ".".join(defaults[: max(0, len(defaults) + 1 - len(plain))] + plain)
-        if is_too_long(name):
+        if is_larger(name, MAX_NAME_BYTES):
             raise StatementError(f"a table's name is longer than {MAX_NAME_BYTES:,} bytes")
         return name
 
@@ -175,7 +175,3 @@ class Catalog:
     def record(self, action: Action, table: Table, new_name: str = "") -> None:
         if table.existed and not table.name_gap and not has_hole(new_name):
             self.changes.append(TableChange(action, table.name, new_name))
-
-
-def is_too_long(name: str) -> bool:
-    return len(name) > MAX_NAME_BYTES // 4 and len(name.encode(errors="replace")) > MAX_NAME_BYTES

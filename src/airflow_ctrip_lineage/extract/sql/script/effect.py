@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import filterfalse
 
 from airflow_ctrip_lineage.extract.sql.query.bounds import EVERYTHING, either
-from airflow_ctrip_lineage.extract.sql.query.catalog import is_too_long
 from airflow_ctrip_lineage.extract.sql.query.flow import Value
 from airflow_ctrip_lineage.extract.sql.query.tables import Table, Write
 from airflow_ctrip_lineage.extract.sql.script.routes import RouteFinder
@@ -15,7 +14,7 @@ from airflow_ctrip_lineage.extract.sql.script.session import Session
 from airflow_ctrip_lineage.extract.sql.script.tracing import Place, Trace, Tracer, describe
 from airflow_ctrip_lineage.extract.sql.text.variables import has_hole
 from airflow_ctrip_lineage.model.calls import write_routes
-from airflow_ctrip_lineage.model.limits import MAX_NAME_BYTES
+from airflow_ctrip_lineage.model.limits import MAX_NAME_BYTES, is_larger
 from airflow_ctrip_lineage.model.lineage import (
     Analysis,
     ColumnLineage,
@@ -94,7 +93,7 @@ class _Summary:
         if (
             not all(names)
             or has_hole("".join(names))
-            or is_too_long(max(names, key=len, default=""))
+            or is_larger(max(names, key=len, default=""), MAX_NAME_BYTES)
         ):
             names = [name for name in names if self._is_usable(name, writes[0])]
         for name in names:
@@ -129,7 +128,7 @@ class _Summary:
     def _is_usable(self, name: str, write: Write) -> bool:
         if has_hole(name):
             message = f"the name of column {name} holds a variable that has no value"
-        elif is_too_long(name):
+        elif is_larger(name, MAX_NAME_BYTES):
             message = f"a column's name is longer than {MAX_NAME_BYTES:,} bytes"
         else:
             return bool(name)

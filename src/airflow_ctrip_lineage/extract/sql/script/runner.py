@@ -7,9 +7,10 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TypeVar
 
+from airflow_ctrip_lineage.extract.deep_nesting import room_for_deep_nesting
+from airflow_ctrip_lineage.extract.encodings import with_plain_line_ends
 from airflow_ctrip_lineage.extract.sql.dialects import Rules
 from airflow_ctrip_lineage.extract.sql.errors import StatementError
-from airflow_ctrip_lineage.extract.sql.interpreter import AnalysisSettings
 from airflow_ctrip_lineage.extract.sql.query.catalog import Catalog
 from airflow_ctrip_lineage.extract.sql.query.queries import resolve
 from airflow_ctrip_lineage.extract.sql.query.scope import Context
@@ -24,7 +25,8 @@ from airflow_ctrip_lineage.extract.sql.text.identifier_clause import without_ide
 from airflow_ctrip_lineage.extract.sql.text.nesting import TOO_DEEP
 from airflow_ctrip_lineage.extract.sql.text.splitting import Splitter
 from airflow_ctrip_lineage.extract.sql.text.variables import Variables
-from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB
+from airflow_ctrip_lineage.model.collector import fewer_collections
+from airflow_ctrip_lineage.model.limits import MAX_SCRIPT_BYTES, MIB, is_larger
 from airflow_ctrip_lineage.model.lineage import Analysis, Problem
 
 Include = Callable[[str], str | None]
@@ -66,9 +68,7 @@ def run_script(
     result: str = "",
 ) -> Analysis:
     """``with_calls`` also finds the functions that each source passes through."""
-    if len(sql) > MAX_SCRIPT_BYTES or (
-        len(sql) > MAX_SCRIPT_BYTES // 4 and len(sql.encode(errors="replace")) > MAX_SCRIPT_BYTES
-    ):
+    if is_larger(sql, MAX_SCRIPT_BYTES):
         return Analysis(problems=(Problem(1, _TOO_LARGE),))
     lookup, include = _guarded(lookup), include and _guarded(include)
 
@@ -82,7 +82,8 @@ def run_script(
         return session
 
     try:
-        with AnalysisSettings():
+        # Nearly all that a statement allocates lives until it ends.
+        with fewer_collections(), room_for_deep_nesting():
             session = run(transactions := Transactions(frozenset()))
             if transactions.undone:
                 session = run(Transactions(frozenset(transactions.undone)))
@@ -110,7 +111,7 @@ class _Run:
         session = self.session
         problems = session.context.problems
         text = session.variables.without_jinja(
-            text.replace("\r\n", "\n").replace("\r", "\n"),
+            with_plain_line_ends(text),
             lambda problem: problems.append(problem._replace(line=at_line or problem.line)),
         )
         splitter = Splitter(text, session.rules)
