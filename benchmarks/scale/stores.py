@@ -15,8 +15,8 @@ from benchmarks.scale.warehouse import Warehouse
 from servers.postgres import new_database, running_postgres
 from servers.running import running_janusgraph
 
-SIZES = {"sqlite": (10_000, 100_000), "postgresql": (10_000,), "janusgraph": (1_000,)}
-"""By kind of store: the numbers of tables that fit in a run of 25 minutes."""
+SIZES = dict.fromkeys(("sqlite", "postgresql"), (10_000, 100_000)) | {"janusgraph": (1_000, 10_000)}
+"""By kind of store: the numbers of tables that fit in a run of under an hour."""
 
 
 @contextmanager

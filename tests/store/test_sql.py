@@ -1,6 +1,7 @@
 """What only the SQL store has: URLs, migrations and transactions."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
@@ -54,6 +55,22 @@ def test_a_batch_that_fails_leaves_nothing(store):
         assert store.count("shelf") == 0
         store.apply(Changes(put=[RECORD]))
     assert store.count("shelf") == 1
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("driver", ["psycopg2", "psycopg"])
+def test_either_driver_sends_many_rows_of_any_text(new_postgres_database, driver):
+    texts = ["NULL", "null", "", "{a,b}", '"', "\\u0000", "\\", "%s ?", "\n\t\x1f", "订单🙂", "1"]
+    keys = [Key("shelf", text, 2**60 + n, text) for text in texts for n in range(200)]
+    url = new_postgres_database().replace("postgresql:", f"postgresql+{driver}:")
+    with closing(open_store(url)) as store:
+        store.apply(Changes(put=[Record(key, "old") for key in keys]))
+        records = sorted(Record(key, f"{key.id}!") for key in keys)
+        store.apply(Changes(put=records))
+        assert store.records("shelf", texts) == records
+        assert store.newest_of("shelf", texts, 1) == records[199::200]
+        store.apply(Changes(delete=[record.key for record in records[1:]]))
+        assert list(store.shelved("shelf")) == records[:1]
 
 
 def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):

@@ -1,25 +1,28 @@
-"""Where SQLite and PostgreSQL differ: connecting, locking and upserts."""
+"""Where SQLite and PostgreSQL differ: connecting, locking, and working on many rows at once."""
 
 from __future__ import annotations
 
 import fcntl
 import os
+import re
 import sqlite3
 import threading
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from importlib.util import find_spec
-from operator import itemgetter
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+from msgspec import json
 from sqlalchemy.engine import Connection, Engine, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
+from airflow_ctrip_lineage.model.batches import batched
 from airflow_ctrip_lineage.store.protocol import StoreError, WriterBusyError
 
 WRITING_PRAGMAS = (
@@ -31,6 +34,10 @@ WRITING_PRAGMAS = (
 # A hub's edges lie on thousands of pages, and one answer comes back to them.
 _READING_CACHE = "cache_size = -32768"
 _POLL_SECONDS = 0.05
+_TYPES = {int: "bigint", bool: "boolean"}
+_ROWS_PER_STATEMENT = 2000
+
+Rows = Sequence[Sequence[Any]]
 
 
 class Database(ABC):
@@ -47,35 +54,52 @@ class Database(ABC):
         """One transaction."""
 
     @abstractmethod
-    def insert(self, table: sa.Table) -> Any:
-        """An INSERT that has the ``on_conflict`` methods."""
-
-    @abstractmethod
     def prepare(self) -> None:
         """Set what a migration cannot set from inside a transaction."""
-
-    def execute_many(
-        self, connection: Connection, statement: Any, names: Sequence[str], rows: Sequence[Any]
-    ) -> None:
-        """Once for each row, whose values are those of the parameters ``names``."""
-        connection.execute(statement, [dict(zip(names, row, strict=True)) for row in rows])
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         with self._errors(), self.engine.connect() as connection:
             yield connection
 
-    def rows(self, sql: str, values: Sequence[Any] = ()) -> Sequence[Any]:
-        return self.rows_of_each(sql, [values])[0]
+    # These take text, with ``?`` for parameters. Building a statement with SQLAlchemy, and
+    # preparing its values, takes many times as long as most of ours take to run.
 
     @abstractmethod
-    def rows_of_each(
-        self, sql: str, values: Iterable[Sequence[Any]], within: Connection | None = None
-    ) -> list[Sequence[Any]]:
-        """One query, with ``?`` for its parameters, for each set of values.
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> Rows: ...
 
-        Building a statement with SQLAlchemy takes many times as long as most of ours take to run.
-        """
+    def page(self, sql: str, values: Sequence[Any]) -> Rows:
+        """For a query that takes the first rows in the order of an index."""
+        return self.rows(sql, values)
+
+    @abstractmethod
+    def rows_of_each(self, sql: str, values: Rows, within: Connection | None = None) -> Rows:
+        """All that a query gives for any of the sets of values, in no particular order."""
+
+    @abstractmethod
+    def delete(self, within: Connection, table: sa.Table, keys: Rows) -> None:
+        """By the primary key."""
+
+    def put(
+        self,
+        within: Connection,
+        table: sa.Table,
+        names: Sequence[str],
+        rows: Rows,
+        replacing: Sequence[str] = (),
+    ) -> None:
+        """A row that is there already gets the values of ``replacing``. No key may come twice."""
+        action = "NOTHING"
+        if replacing:
+            action = "UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in replacing)
+            action += " WHERE " + " OR ".join(f"{table}.{n} <> excluded.{n}" for n in replacing)
+        key = table.primary_key.columns.keys()
+        conflict = f"ON CONFLICT ({', '.join(key)}) DO {action}" if set(key) <= set(names) else ""
+        if rows:
+            self._insert(within, f"INSERT INTO {table} ({', '.join(names)})", rows, conflict)
+
+    @abstractmethod
+    def _insert(self, within: Connection, start: str, rows: Rows, end: str) -> None: ...
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -143,30 +167,30 @@ class Sqlite(Database):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
-    def execute_many(
-        self, connection: Connection, statement: Any, names: Sequence[str], rows: Sequence[Any]
-    ) -> None:
-        # SQLAlchemy takes longer to prepare a row's values than SQLite takes to store them.
-        compiled = statement.compile(dialect=self.engine.dialect, column_keys=list(names))
-        in_order = itemgetter(*map(names.index, compiled.positiontup))
-        connection.exec_driver_sql(str(compiled), list(map(in_order, rows)))
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> Rows:
+        return self.rows_of_each(sql, [values])
 
-    def rows_of_each(
-        self, sql: str, values: Iterable[Sequence[Any]], within: Connection | None = None
-    ) -> list[Sequence[Any]]:
+    def rows_of_each(self, sql: str, values: Rows, within: Connection | None = None) -> Rows:
         with self._errors():
             connection = within.connection if within else self.engine.raw_connection()
             try:
                 cursor: Any = connection.cursor()
-                return [cursor.execute(sql, one).fetchall() for one in values]
+                rows: list[Any] = []
+                for one in values:
+                    rows += cursor.execute(sql, one).fetchall()
+                return rows
             finally:
                 if not within:
                     connection.close()
 
-    def insert(self, table: sa.Table) -> Any:
-        from sqlalchemy.dialects.sqlite import insert
+    def delete(self, within: Connection, table: sa.Table, keys: Rows) -> None:
+        condition = " AND ".join(f"{column.name} = ?" for column in table.primary_key)
+        if keys:
+            within.exec_driver_sql(f"DELETE FROM {table} WHERE {condition}", list(map(tuple, keys)))
 
-        return insert(table)
+    def _insert(self, within: Connection, start: str, rows: Rows, end: str) -> None:
+        places = ", ".join("?" * len(rows[0]))
+        within.exec_driver_sql(f"{start} VALUES ({places}) {end}", list(map(tuple, rows)))
 
     def prepare(self) -> None:
         with self.reading() as connection:
@@ -236,20 +260,52 @@ class Postgres(Database):
                 with locked.begin():
                     yield locked
 
-    def rows_of_each(
-        self, sql: str, values: Iterable[Sequence[Any]], within: Connection | None = None
-    ) -> list[Sequence[Any]]:
-        sql = sql.replace("?", "%s")
+    def rows(self, sql: str, values: Sequence[Any] = ()) -> Rows:
+        with self.reading() as connection:
+            return connection.exec_driver_sql(sql.replace("?", "%s"), tuple(values)).all()
+
+    def page(self, sql: str, values: Sequence[Any]) -> Rows:
+        with self.reading() as connection:
+            # If the planner expects few rows, it reads all there are for each page, and sorts them.
+            connection.exec_driver_sql("SET LOCAL enable_sort = off")
+            return connection.exec_driver_sql(sql.replace("?", "%s"), tuple(values)).all()
+
+    def rows_of_each(self, sql: str, values: Rows, within: Connection | None = None) -> Rows:
+        numbers = count()
+        query = re.sub(r"\?", lambda _: f"given.v{next(numbers)}", sql)
+        rows: list[Any] = []
         with nullcontext(within) if within else self.reading() as connection:
-            return [connection.exec_driver_sql(sql, tuple(one)).all() for one in values]
+            for given, columns in _as_tables(values):
+                # Without the OFFSET, it may become a join that reads a whole table.
+                each = f"SELECT found.* FROM {given}, LATERAL ({query} OFFSET 0) found"
+                rows += connection.exec_driver_sql(each, columns).all()
+        return rows
 
-    def insert(self, table: sa.Table) -> Any:
-        from sqlalchemy.dialects.postgresql import insert
+    def delete(self, within: Connection, table: sa.Table, keys: Rows) -> None:
+        key = ", ".join(table.primary_key.columns.keys())
+        for given, columns in _as_tables(keys):
+            sql = f"DELETE FROM {table} WHERE ({key}) IN (SELECT * FROM {given})"
+            within.exec_driver_sql(sql, columns)
 
-        return insert(table)
+    def _insert(self, within: Connection, start: str, rows: Rows, end: str) -> None:
+        for given, columns in _as_tables(rows):
+            within.exec_driver_sql(f"{start} SELECT * FROM {given} {end}", columns)
 
     def prepare(self) -> None:
         """PostgreSQL needs nothing."""
+
+
+def _as_tables(rows: Rows) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """A table ``given`` and its parameters, which spares a trip to the server for each row.
+
+    Its columns go as JSON, which is stored twice as fast as psycopg2's arrays.
+    """
+    for some in batched(rows, _ROWS_PER_STATEMENT):
+        types = (_TYPES.get(type(value), "text") for value in some[0])
+        arrays = ", ".join(f"ARRAY(SELECT json_array_elements_text(%s)::{one})" for one in types)
+        names = ", ".join(f"v{number}" for number in range(len(some[0])))
+        columns = (json.encode(column).decode() for column in zip(*some, strict=True))
+        yield f"unnest({arrays}) given({names})", tuple(columns)
 
 
 def _postgres_driver(scheme: str) -> str:

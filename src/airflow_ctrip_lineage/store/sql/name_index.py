@@ -12,7 +12,6 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-import sqlalchemy as sa
 from sqlalchemy.engine import Connection
 
 from airflow_ctrip_lineage.model.lineage import Node
@@ -35,45 +34,37 @@ _LARGEST_PAGE = 10_000
 # These only narrow a search down, so a long one need not go into SQL whole.
 _MOST_WORDS, _LONGEST_WORD = 5, 100
 
-_COLUMNS_OF_TABLE = f"SELECT column_name FROM {nodes.name} WHERE node >= ? AND node < ?"
+_NODES_OF_TABLE = f"SELECT node FROM {nodes.name} WHERE node >= ? AND node < ?"
 _PAGE = (
     f"SELECT size, name, column_names FROM {names.name} "
     "WHERE of_columns = ? AND (size, name) > (?, ?) {} ORDER BY size, name LIMIT ?"
 )
 _KEY = ("of_columns", "size", "name")
-_DELETE = names.delete().where(*(names.c[name] == sa.bindparam(name) for name in _KEY))
 
 Condition = tuple[str, list[Any]]
 
 
 def refresh(database: Database, connection: Connection, tables: Collection[str]) -> None:
     """To be called with each table that has gained or lost a node, in the same transaction."""
+    stored: dict[str, list[str]] = {t: [] for t in sorted(tables, key=lambda t: (len(t), t))}
+    for (node,) in database.rows_of_each(
+        _NODES_OF_TABLE, list(map(table_range, stored)), connection
+    ):
+        table, _, column = node.partition(SEPARATOR)
+        stored[table].append(column)
     put, delete, used = [], [], set()
-    ordered = sorted(tables, key=lambda table: (len(table), table))
-    ranges = [tuple(table_range(table).values()) for table in ordered]
-    found = database.rows_of_each(_COLUMNS_OF_TABLE, ranges, connection)
-    for table, rows in zip(ordered, found, strict=True):
-        columns = [column for (column,) in rows if column]
+    for table, found in stored.items():
+        columns = list(filter(None, found))
         used.update(columns)
-        for of_columns, exists in ((False, len(columns) < len(rows)), (True, bool(columns))):
+        for of_columns, exists in ((False, "" in found), (True, bool(columns))):
             key = (of_columns, len(table), table)
             if exists:
                 put.append((*key, _listed(columns) if of_columns else ""))
             else:
                 delete.append(key)
-    if put:
-        insert = database.insert(names)
-        upsert = insert.on_conflict_do_update(
-            index_elements=_KEY,
-            set_={"column_names": insert.excluded.column_names},
-            where=names.c.column_names != insert.excluded.column_names,
-        )
-        database.execute_many(connection, upsert, (*_KEY, "column_names"), put)
-    if used:
-        insert = database.insert(column_names).on_conflict_do_nothing()
-        connection.execute(insert, [{"name": name} for name in sorted(used)])
-    if delete:
-        database.execute_many(connection, _DELETE, _KEY, delete)
+    database.put(connection, names, (*_KEY, "column_names"), put, replacing=["column_names"])
+    database.put(connection, column_names, ["name"], [(name,) for name in sorted(used)])
+    database.delete(connection, names, delete)
 
 
 def search_tables(database: Database, words: Sequence[str], limit: int) -> list[Node]:
@@ -171,7 +162,7 @@ def _pages(
     after, size = (-1, ""), min(first_size, _LARGEST_PAGE)
     while size > 0:
         text, values = _joined("AND", conditions)
-        page = database.rows(_PAGE.format(f"AND {text}"), [of_columns, *after, *values, size])
+        page = database.page(_PAGE.format(f"AND {text}"), [of_columns, *after, *values, size])
         yield page
         if len(page) < size:
             return

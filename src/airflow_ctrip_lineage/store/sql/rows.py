@@ -9,11 +9,9 @@ from airflow_ctrip_lineage.model.batches import batched
 from airflow_ctrip_lineage.model.graph import Edge, Evidence, Label
 from airflow_ctrip_lineage.model.lineage import Kind, Node
 from airflow_ctrip_lineage.store.protocol import Hop, Key, Record
-from airflow_ctrip_lineage.store.sql.tables import SEPARATOR, edges, node_key
+from airflow_ctrip_lineage.store.sql.tables import SEPARATOR, node_key
 
 T = TypeVar("T")
-
-EDGE_COLUMNS = [edges.c[name] for name in Edge._fields]
 
 # SQLite before 3.32 takes at most 999 parameters.
 _PARAMETERS_PER_QUERY = 900
@@ -62,7 +60,7 @@ def hops_from_rows(rows: Iterable[Sequence[Any]]) -> list[Hop]:
 
 
 def edge_row(edge: Edge) -> tuple[Any, ...]:
-    """In the order of ``EDGE_COLUMNS``."""
+    """In the order of ``Edge._fields``."""
     source, target, job, label, kind, expression, evidence = edge[:7]
     described = (_TEXTS[label], _TEXTS[kind], expression, _TEXTS[evidence])
     return (node_key(source), node_key(target), job, *described, *edge[7:])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any
 
 from airflow_ctrip_lineage.model.graph import FOREVER, Direction, Edge, When
@@ -67,8 +66,7 @@ class SqlStore:
     def newest_of(self, shelf: str, subjects: Collection[str], limit: int) -> list[Record]:
         # One seek each. A window function would read every record of every subject.
         values = [(shelf, subject, limit) for subject in sorted(set(subjects))]
-        found = self._database.rows_of_each(_NEWEST, values)
-        return records_from_rows(chain.from_iterable(map(reversed, found)))
+        return sorted(records_from_rows(self._database.rows_of_each(_NEWEST, values)))
 
     def shelves(self) -> list[str]:
         names = [""]
@@ -80,14 +78,14 @@ class SqlStore:
     def shelved(self, shelf: str) -> Iterator[Record]:
         order = f"ORDER BY subject, time, id LIMIT {_PAGE_SIZE}"
         later = f"{_SHORT_BODIES} AND (subject, time, id) > (?, ?, ?) {order}"
-        rows = self._database.rows(f"{_SHORT_BODIES} {order}", [shelf])
+        rows = self._database.page(f"{_SHORT_BODIES} {order}", [shelf])
         while rows:
             for record in records_from_rows(rows):
                 if record.body:
                     yield record
                 else:  # A page of events of 32 MiB would not fit in memory.
                     yield from records_from_rows(self._database.rows(_ONE, record.key))
-            rows = self._database.rows(later, rows[-1][:4]) if len(rows) == _PAGE_SIZE else []
+            rows = self._database.page(later, rows[-1][:4]) if len(rows) == _PAGE_SIZE else []
 
     def count(self, shelf: str) -> int:
         query = f"SELECT count(*) FROM {_RECORD} WHERE shelf = ?"
@@ -158,9 +156,8 @@ class SqlStore:
         return rows
 
     def _rows_within(self, query: str, column: str, table: str) -> Sequence[Any]:
-        bounds = table_range(table)
         condition = f"{column} >= ? AND {column} < ?"
-        return self._database.rows(f"{query} WHERE {condition}", [bounds["low"], bounds["high"]])
+        return self._database.rows(f"{query} WHERE {condition}", table_range(table))
 
 
 def _bounds(when: When) -> list[int]:

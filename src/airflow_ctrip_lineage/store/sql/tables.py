@@ -86,6 +86,6 @@ def node_from_key(key: str) -> Node:
     return Node(table, column)
 
 
-def table_range(table: str) -> dict[str, str]:
+def table_range(table: str) -> tuple[str, str]:
     """Values for ``low <= key < high`` that select a table and its columns."""
-    return {"low": table + SEPARATOR, "high": table + _AFTER_SEPARATOR}
+    return table + SEPARATOR, table + _AFTER_SEPARATOR

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,35 +12,24 @@ from sqlalchemy.engine import Connection
 from airflow_ctrip_lineage.model.graph import Edge
 from airflow_ctrip_lineage.store.protocol import Changes, Key, Record
 from airflow_ctrip_lineage.store.sql import name_index
-from airflow_ctrip_lineage.store.sql.databases import Database
-from airflow_ctrip_lineage.store.sql.rows import EDGE_COLUMNS, edge_row, in_chunks
+from airflow_ctrip_lineage.store.sql.databases import Database, Rows
+from airflow_ctrip_lineage.store.sql.rows import edge_row, in_chunks
 from airflow_ctrip_lineage.store.sql.tables import SEPARATOR, edges, nodes, records, table_range
 
 _Row = tuple[Any, ...]
 
-_TABLES_PER_QUERY = 20
 # An edge's row has its ends, what it says, and how long it lasts.
 _ENDS, _LIFETIME = 2, Edge._fields.index("closed")
 
-
-def _in_tables(query: Any, node: Any) -> Any:
-    """One range of the index for each table. Joined by OR, they might be read by a full scan."""
-    ranges = (
-        query.where(node >= sa.bindparam(f"low{n}"), node < sa.bindparam(f"high{n}"))
-        for n in range(_TABLES_PER_QUERY)
-    )
-    return sa.union_all(*ranges)
-
+# One range of the index for each table. Joined by OR, they might be read by a full scan.
+_EDGES_INTO_TABLE = (
+    f"SELECT id, {', '.join(Edge._fields)} FROM {edges.name} WHERE target >= ? AND target < ?"
+)
+_NODES_OF_TABLE = f"SELECT node, listed FROM {nodes.name} WHERE node >= ? AND node < ?"
 
 _IDS: Any = sa.bindparam("ids", expanding=True)
 _NODES: Any = sa.bindparam("nodes", expanding=True)
-_EDGES_INTO_TABLES = _in_tables(sa.select(edges.c.id, *EDGE_COLUMNS), edges.c.target)
-_NODES_OF_TABLES = _in_tables(sa.select(nodes.c.node, nodes.c.listed), nodes.c.node)
 _KNOWN_NODES = sa.select(nodes.c.node).where(nodes.c.node.in_(_NODES))
-_DELETE_RECORD = records.delete().where(
-    *(records.c[name] == sa.bindparam(name) for name in Key._fields)
-)
-_UPDATE_EDGE = edges.update().where(edges.c.id == sa.bindparam("edge_id"))
 _UPDATE_EDGES = edges.update().where(edges.c.id.in_(_IDS))
 _DELETE_EDGES = edges.delete().where(edges.c.id.in_(_IDS))
 _DELETE_ORPHANS = nodes.delete().where(
@@ -79,17 +68,12 @@ class _Batch:
         return {key.partition(SEPARATOR)[0] for key in self._added | self._possible_orphans}
 
     def records(self, put: Sequence[Record], delete: Sequence[Key]) -> None:
-        insert = self._database.insert(records)
-        upsert = insert.on_conflict_do_update(
-            index_elements=Key._fields, set_={"body": insert.excluded.body}
-        )
-        # PostgreSQL refuses an upsert that names a key twice.
         rows = [(*key, body) for key, body in dict(put).items()]
-        self._for_each(upsert, (*Key._fields, "body"), rows)
-        self._for_each(_DELETE_RECORD, Key._fields, delete)
+        self._put(records, (*Key._fields, "body"), rows, ["body"])
+        self._database.delete(self._connection, records, delete)
 
     def list_tables(self, tables: Mapping[str, Sequence[str] | None]) -> None:
-        stored = dict(self._rows_of_tables(_NODES_OF_TABLES, tables))
+        stored = dict(self._rows_of_tables(_NODES_OF_TABLE, tables))
         before = {node for node, listed in stored.items() if listed}
         after = {
             f"{table}{SEPARATOR}{column}"
@@ -105,7 +89,7 @@ class _Batch:
     def replace_incoming(self, incoming: Mapping[str, Sequence[Edge]]) -> None:
         wanted = dict.fromkeys(edge_row(edge) for found in incoming.values() for edge in found)
         outdated: dict[_Row, dict[_Row, int]] = defaultdict(dict)
-        for stored in self._rows_of_tables(_EDGES_INTO_TABLES, incoming):
+        for stored in self._rows_of_tables(_EDGES_INTO_TABLE, incoming):
             if (row := stored[1:]) in wanted:
                 del wanted[row]
             else:
@@ -122,8 +106,9 @@ class _Batch:
             if old[:_LIFETIME] == row[:_LIFETIME]:
                 retimed[row[_LIFETIME:]].append(edge_id)
             else:
-                changed.append((*row[_ENDS:], edge_id))  # so that the indexes are left alone
-        self._for_each(_UPDATE_EDGE, (*Edge._fields[_ENDS:], "edge_id"), changed)
+                changed.append((edge_id, *row))
+        # Without the ends, so that the indexes are left alone.
+        self._put(edges, ("id", *Edge._fields), changed, Edge._fields[_ENDS:])
         for lifetime, ids in retimed.items():
             values = dict(zip(Edge._fields[_LIFETIME:], lifetime, strict=True))
             for chunk in in_chunks(ids):
@@ -140,7 +125,7 @@ class _Batch:
             self._connection.execute(_DELETE_ORPHANS, {"nodes": chunk})
 
     def _insert_edges(self, rows: Sequence[_Row]) -> None:
-        self._for_each(edges.insert(), Edge._fields, rows)
+        self._put(edges, Edge._fields, rows)
         ends = {end for row in rows for end in row[:_ENDS]} - self._known
         for chunk in in_chunks(sorted(ends)):
             ends.difference_update(
@@ -150,22 +135,14 @@ class _Batch:
         self._added.update(ends)
 
     def _put_nodes(self, keys: Collection[str], listed: bool) -> None:
-        if keys:
-            insert = self._database.insert(nodes)
-            upsert = insert.on_conflict_do_update(
-                index_elements=["node"], set_={"listed": insert.excluded.listed}
-            )
-            rows = [(key, key.partition(SEPARATOR)[2], listed) for key in sorted(keys)]
-            self._for_each(upsert, ("node", "column_name", "listed"), rows)
+        rows = [(key, key.partition(SEPARATOR)[2], listed) for key in sorted(keys)]
+        self._put(nodes, ("node", "column_name", "listed"), rows, ["listed"])
 
-    def _rows_of_tables(self, query: Any, tables: Iterable[str]) -> Iterator[Any]:
-        ranges = [table_range(table) for table in sorted(tables)]
-        ranges += [{"low": "", "high": ""}] * (-len(ranges) % _TABLES_PER_QUERY)
-        for start in range(0, len(ranges), _TABLES_PER_QUERY):
-            some = enumerate(ranges[start : start + _TABLES_PER_QUERY])
-            values = {f"{side}{n}": bound for n, bounds in some for side, bound in bounds.items()}
-            yield from self._connection.execute(query, values).all()
+    def _rows_of_tables(self, query: str, tables: Iterable[str]) -> Sequence[Any]:
+        ranges = list(map(table_range, sorted(tables)))
+        return self._database.rows_of_each(query, ranges, self._connection)
 
-    def _for_each(self, statement: Any, names: Sequence[str], rows: Sequence[_Row]) -> None:
-        if rows:
-            self._database.execute_many(self._connection, statement, names, rows)
+    def _put(
+        self, table: sa.Table, names: Sequence[str], rows: Rows, replacing: Sequence[str] = ()
+    ) -> None:
+        self._database.put(self._connection, table, names, rows, replacing)
