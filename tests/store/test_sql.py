@@ -60,6 +60,8 @@ def test_a_batch_that_fails_leaves_nothing(store):
 @pytest.mark.servers
 @pytest.mark.parametrize("driver", ["psycopg2", "psycopg"])
 def test_either_driver_sends_many_rows_of_any_text(new_postgres_database, driver):
+    if driver == "psycopg" and sa.__version__.startswith("1."):
+        pytest.skip("SQLAlchemy 1.4 has no dialect for psycopg 3")
     texts = ["NULL", "null", "", "{a,b}", '"', "\\u0000", "\\", "%s ?", "\n\t\x1f", "订单🙂", "1"]
     keys = [Key("shelf", text, 2**60 + n, text) for text in texts for n in range(200)]
     url = new_postgres_database().replace("postgresql:", f"postgresql+{driver}:")
